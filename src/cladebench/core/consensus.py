@@ -1,0 +1,56 @@
+"""A consensus whose splits carry named supports, and its collapse at a threshold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from cladebench.core.tree import Tree
+
+BREMER = "bremer"
+POSTERIOR = "posterior"
+_ROUNDING = 1e-9
+
+
+def survives(support: str, values: np.ndarray, thresholds: np.ndarray | float) -> np.ndarray:
+    """Whether each value is kept: Bremer support must exceed a threshold, others reach it."""
+    return values >= thresholds + (_ROUNDING if support == BREMER else -_ROUNDING)
+
+
+@dataclass(frozen=True, eq=False)
+class Consensus:
+    """Compatible splits; per support, one value for each; and perhaps lengths, by split."""
+
+    taxa: tuple[str, ...]
+    splits: tuple[int, ...]
+    supports: Mapping[str, np.ndarray] = field(default_factory=dict)
+    lengths: Mapping[int, float] | None = None
+
+    def tree(self, outgroup: int = 0) -> Tree:
+        """The consensus as a tree that hangs from the node next to `outgroup`."""
+        return Tree.from_splits(self.taxa, self.splits, self.lengths, outgroup)
+
+    def values(self, support: str) -> dict[int, float]:
+        """One support, by split."""
+        return dict(zip(self.splits, self.supports[support].tolist(), strict=True))
+
+    def collapse(self, support: str, threshold: float) -> "Consensus":
+        """Keep the splits whose support passes a threshold."""
+        kept = np.flatnonzero(survives(support, self.supports[support], threshold))
+        return replace(
+            self,
+            splits=tuple(self.splits[index] for index in kept),
+            supports={name: values[kept] for name, values in self.supports.items()},
+        )
+
+
+def shared_consensus(parts: Sequence[Consensus]) -> Consensus:
+    """The splits that every part has, each with its least value of every shared support."""
+    common = set.intersection(*(set(part.splits) for part in parts))
+    splits = tuple(split for split in parts[0].splits if split in common)
+    supports = {}
+    for name in parts[0].supports:
+        if all(name in part.supports for part in parts):
+            values = [part.values(name) for part in parts]
+            supports[name] = np.array([min(each[split] for each in values) for split in splits])
+    return Consensus(parts[0].taxa, splits, supports)

@@ -1,0 +1,25 @@
+"""Errors that are shown to users as one message, without a traceback."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class CladebenchError(Exception):
+    """A problem whose message names its cause."""
+
+
+class InputError(CladebenchError):
+    """A file or a setting that cannot be used."""
+
+
+class EngineError(CladebenchError):
+    """An outside program failed, or gave an answer that does not check out."""
+
+
+@contextmanager
+def concerning(subject: object) -> Iterator[None]:
+    """Put the name of a file or setting in front of any message raised inside."""
+    try:
+        yield
+    except CladebenchError as error:
+        raise type(error)(f"{subject}: {error}") from None

@@ -1,0 +1,76 @@
+"""Writing files whole or not at all, and never over a user's own."""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from cladebench.core.errors import InputError
+from cladebench.formats.results import Files
+
+_RECORD = ".cladebench-files.json"
+
+
+def write_file(path: Path, content: Iterable[str] | bytes) -> None:
+    """Write bytes, a text, or pieces of text."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, bytes):
+        path.write_bytes(content)
+        return
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines([content] if isinstance(content, str) else content)
+
+
+def write_files(folder: Path, files: Files) -> None:
+    """Write files into a folder."""
+    for name, content in files.items():
+        write_file(folder / name, content)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _record(folder: Path) -> dict[str, list[str]]:
+    """The digests of what earlier commands wrote here, by file name."""
+    path = folder / _RECORD
+    return dict(json.loads(path.read_text("utf-8"))) if path.is_file() else {}
+
+
+def _is_ours(path: Path, record: dict[str, list[str]]) -> bool:
+    return path.is_file() and _digest(path) in record.get(path.name, ())
+
+
+def claim_folder(folder: Path, patterns: Iterable[str]) -> None:
+    """Make an output folder, refusing it if writing these names would replace a user's file."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write to the folder {folder}: {error.strerror}") from None
+    record = _record(folder)
+    for path in (path for pattern in patterns for path in folder.glob(pattern)):
+        if not _is_ours(path, record):
+            raise InputError(
+                f"{path} was not written by cladebench, or has been edited since; "
+                "move it, or choose another folder"
+            )
+
+
+def publish(folder: Path, files: Files) -> None:
+    """Put a command's files into a folder, in place of what an earlier command wrote there."""
+    claim_folder(folder, files)
+    record = _record(folder)
+    with tempfile.TemporaryDirectory(prefix=".cladebench-", dir=folder) as name:
+        stage = Path(name)
+        write_files(stage, files)
+        stale = [path for path in folder.iterdir() if path.name in record and _is_ours(path, record)]
+        both = record | {name: [_digest(stage / name), *record.get(name, ())[:1]] for name in files}
+        write_file(stage / _RECORD, json.dumps(both))
+        (stage / _RECORD).replace(folder / _RECORD)
+        for path in stale:
+            path.unlink()
+        for name in files:
+            (stage / name).replace(folder / name)

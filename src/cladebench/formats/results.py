@@ -1,0 +1,106 @@
+"""An `Analysis` as a folder of files, and back."""
+
+import json
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cladebench.core.analysis import Analysis
+from cladebench.core.consensus import Consensus
+from cladebench.core.errors import InputError, concerning
+from cladebench.core.tree import Forest, evenly_spaced, side_without
+from cladebench.formats.tables import taxon_list, tsv
+from cladebench.formats.text import read_text
+from cladebench.formats.tree_writers import consensus_nexus, newick_lines
+from cladebench.formats.trees import read_trees
+
+FORMAT_VERSION = 1
+
+Files = dict[str, Iterable[str] | bytes]  # by name: text, pieces of text, or bytes
+
+
+def versioned_json(values: Mapping[str, Any], indent: int | None = 1) -> str:
+    """JSON that says which version of our formats it follows."""
+    stamped = {"format_version": FORMAT_VERSION, **values}
+    return json.dumps(stamped, indent=indent, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def read_versioned_json(path: Path) -> dict[str, Any]:
+    """Read what `versioned_json` wrote, refusing a later format."""
+    with concerning(path):
+        try:
+            values = json.loads(read_text(path))
+            version = values.pop("format_version")
+        except (ValueError, KeyError, AttributeError, TypeError):
+            raise InputError("this is not a result that cladebench wrote, or it is damaged") from None
+        if version != FORMAT_VERSION:
+            raise InputError(f"format version {version} needs a later release of cladebench")
+    return dict(values)
+
+
+def analysis_files(analysis: Analysis, outgroup: int = 0, keep_trees: int | None = None) -> Files:
+    """The files that hold an analysis. `keep_trees` thins the trees and traces that are stored."""
+    whole, shown = analysis.consensus, analysis.reported
+    n = len(whole.taxa)
+    sides = [taxon_list(side_without(split, n, outgroup), whole.taxa) for split in shown.splits]
+    unconverged = analysis.summary.get("converged") is False
+    stored = {
+        "taxa": whole.taxa,
+        "splits": [f"{split:x}" for split in whole.splits],
+        "supports": {
+            name: [None if value == np.inf else value for value in values.tolist()]
+            for name, values in whole.supports.items()
+        },
+        "lengths": whole.lengths and {f"{s:x}": length for s, length in whole.lengths.items()},
+    }
+    marks = {"converged": [False] * len(sides)} if unconverged else {}
+    files: Files = {
+        "consensus.nex": consensus_nexus(shown, outgroup, "NOT CONVERGED" if unconverged else ""),
+        "splits.tsv": tsv({"split": sides, **shown.supports, **marks}),
+        "consensus.json": versioned_json(stored, indent=None),
+    }
+    if analysis.trees is not None:
+        kept = evenly_spaced(len(analysis.trees), keep_trees)
+        files["trees.nwk"] = newick_lines(analysis.trees.take(kept), outgroup)
+        if analysis.trace is not None:
+            trace = {name: values[kept] for name, values in analysis.trace.items()}
+            runs = trace.pop("run")
+            for run in np.unique(runs).tolist():
+                columns = {name: values[runs == run] for name, values in trace.items()}
+                files[f"trace-{run}.log"] = tsv(columns)
+    files["summary.json"] = versioned_json({**analysis.summary, "outgroup": whole.taxa[outgroup]})
+    return files
+
+
+def _read_trace(folder: Path) -> dict[str, np.ndarray] | None:
+    runs = {int(path.stem[6:]): path for path in folder.glob("trace-[0-9]*.log")}
+    columns: dict[str, list[float]] = {}
+    for run in sorted(runs):
+        names, *rows = (line.split("\t") for line in read_text(runs[run]).splitlines())
+        columns.setdefault("run", []).extend([run] * len(rows))
+        for name, values in zip(names, zip(*rows, strict=True), strict=True):
+            columns.setdefault(name, []).extend(map(float, values))
+    return {name: np.array(values) for name, values in columns.items()} or None
+
+
+def read_analysis(folder: str | PathLike[str], with_trees: bool = True) -> Analysis:
+    """Read a stored analysis. Without its trees this is quick, however many there are."""
+    folder = Path(folder)
+    stored = read_versioned_json(folder / "consensus.json")
+    consensus = Consensus(
+        tuple(stored["taxa"]),
+        tuple(int(split, 16) for split in stored["splits"]),
+        {  # a split that constraints require has infinite Bremer support
+            name: np.array([np.inf if value is None else value for value in values], float)
+            for name, values in stored["supports"].items()
+        },
+        stored["lengths"] and {int(s, 16): length for s, length in stored["lengths"].items()},
+    )
+    summary = read_versioned_json(folder / "summary.json")
+    if not with_trees or not (folder / "trees.nwk").exists():
+        return Analysis(consensus, summary)
+    trees = Forest.of(read_trees(folder / "trees.nwk"), consensus.taxa)
+    return Analysis(consensus, summary, trees, _read_trace(folder))

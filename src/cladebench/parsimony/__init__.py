@@ -1,0 +1,1 @@
+"""Parsimony: scoring, search, resampling and Bremer support."""
