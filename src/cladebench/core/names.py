@@ -3,10 +3,12 @@
 import difflib
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from cladebench.core.errors import InputError
 
 
+@lru_cache(maxsize=100_000)
 def name_key(name: str) -> str:
     """The form in which names are compared."""
     return " ".join(unicodedata.normalize("NFC", name).replace("_", " ").split())

@@ -37,12 +37,11 @@ class Settings(BaseModel):
             raise ValueError(f"{str(value).lower()} is not a value of this setting")
         return value
 
-    def _only_for(self, engine: str, *names: str) -> None:
-        """Refuse settings that the chosen engine would ignore."""
+    def refuse_unless(self, applies: bool, where: str, *names: str) -> None:
+        """Refuse changes to settings that would be ignored."""
         for name in names:
-            changed = getattr(self, name) != type(self).model_fields[name].default
-            if changed and getattr(self, "engine", None) != engine:
-                raise ValueError(f"{name} applies only to engine: {engine}")
+            if not applies and getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"{name} applies only to {where}")
 
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -53,7 +52,10 @@ def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        raise InputError("; ".join(_explain(each, values) for each in error.errors())) from None
+        errors = error.errors()
+        # Of a union's complaints, drop those that only say that the value is the other kind.
+        telling = [e for e in errors if e["type"] not in ("string_type", "model_type")] or errors
+        raise InputError("; ".join(_explain(each, values) for each in telling)) from None
 
 
 def _explain(error: Any, values: Any) -> str:
@@ -171,8 +173,8 @@ class ParsimonySettings(EngineSettings):
 
     @model_validator(mode="after")
     def _engine_can_honour(self) -> Self:
-        self._only_for("native", "hits")
-        self._only_for("tnt", "xmult")
+        self.refuse_unless(self.engine == "native", "engine: native", "hits")
+        self.refuse_unless(self.engine == "tnt", "engine: tnt", "xmult")
         return self
 
     @property
@@ -227,8 +229,8 @@ class BayesSettings(EngineSettings):
 
     @model_validator(mode="after")
     def _engine_can_honour(self) -> Self:
-        self._only_for("native", "sweeps", "max_sweeps")
-        self._only_for("mrbayes", "generations", "max_generations", "sample_every")
+        self.refuse_unless(self.engine == "native", "engine: native", "sweeps", "max_sweeps")
+        self.refuse_unless(self.engine == "mrbayes", "engine: mrbayes", "generations", "max_generations", "sample_every")
         if self.engine == "mrbayes" and self.correction == "per-class":
             raise ValueError("MrBayes has only correction: binary")
         if self.sample_every and (self.generations or self.max_generations) < 10 * self.sample_every:
@@ -259,6 +261,8 @@ class CommandSettings(Settings):
     """The program and its arguments. `{matrix}`, `{tree}`, `{seed}` and `{threads}` are filled in."""
     format: Literal["nexus", "phylip", "tnt"] = "nexus"
     """The format in which the program wants the matrix."""
+    characters: Coding = "all"
+    """The characters to give it. States are numbered from 0, and weights become copies."""
     tree: str = "tree.nwk"
     """The file in which the program leaves its tree. Several trees give their strict consensus."""
     support: str | None = Field(None, pattern=r"^[A-Za-z][A-Za-z0-9-]*$")

@@ -140,6 +140,9 @@ class Tree:
 
     def resolved(self) -> "Tree":
         """A binary tree that hangs from the node next to taxon 0; any new edge has length 0."""
+        hangs_right = self.parent[0] == len(self.parent) - 1 == 2 * self.n_taxa - 3
+        if hangs_right and np.count_nonzero(self.parent == self.parent[0]) == 3:
+            return self
         tree = self.rooted_at(0)
         clades = tree.clades()
         splits = tree.splits()

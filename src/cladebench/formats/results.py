@@ -12,6 +12,7 @@ from cladebench.core.analysis import Analysis
 from cladebench.core.consensus import Consensus
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.tree import Forest, evenly_spaced, side_without
+from cladebench.formats.samples import read_trace
 from cladebench.formats.tables import taxon_list, tsv
 from cladebench.formats.text import read_text
 from cladebench.formats.tree_writers import consensus_nexus, newick_lines
@@ -75,15 +76,14 @@ def analysis_files(analysis: Analysis, outgroup: int = 0, keep_trees: int | None
     return files
 
 
-def _read_trace(folder: Path) -> dict[str, np.ndarray] | None:
-    runs = {int(path.stem[6:]): path for path in folder.glob("trace-[0-9]*.log")}
-    columns: dict[str, list[float]] = {}
-    for run in sorted(runs):
-        names, *rows = (line.split("\t") for line in read_text(runs[run]).splitlines())
-        columns.setdefault("run", []).extend([run] * len(rows))
-        for name, values in zip(names, zip(*rows, strict=True), strict=True):
-            columns.setdefault(name, []).extend(map(float, values))
-    return {name: np.array(values) for name, values in columns.items()} or None
+def read_traces(folder: Path) -> dict[str, np.ndarray] | None:
+    """The traces of all runs, one after another, in the order of `trees.nwk`."""
+    paths = {int(path.stem[6:]): path for path in folder.glob("trace-[0-9]*.log")}
+    runs = [read_trace(paths[run]) for run in sorted(paths)]
+    if not runs:
+        return None
+    numbers = np.repeat(sorted(paths), [len(run["step"]) for run in runs])
+    return {"run": numbers} | {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
 
 
 def read_analysis(folder: str | PathLike[str], with_trees: bool = True) -> Analysis:
@@ -103,4 +103,4 @@ def read_analysis(folder: str | PathLike[str], with_trees: bool = True) -> Analy
     if not with_trees or not (folder / "trees.nwk").exists():
         return Analysis(consensus, summary)
     trees = Forest.of(read_trees(folder / "trees.nwk"), consensus.taxa)
-    return Analysis(consensus, summary, trees, _read_trace(folder))
+    return Analysis(consensus, summary, trees, read_traces(folder))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -109,7 +109,7 @@ def _parse(tokens: Sequence[str], commas: bool) -> WrittenTree:
     return tree
 
 
-def _nexus_trees(text: str) -> Iterator[tuple[Command, list[str], Mapping[str, str]]]:
+def _nexus_trees(text: str) -> Iterator[tuple[Command, str, Mapping[str, str]]]:
     taxa: list[str] = []
     for name, commands in split_blocks(text):
         taxa = read_taxa(commands) or taxa
@@ -124,12 +124,12 @@ def _nexus_trees(text: str) -> Iterator[tuple[Command, list[str], Mapping[str, s
                 start = _TREE_START.match(command.text)
                 if start is None:
                     raise command.error("expected TREE name = (...)")
-                yield command, _NEWICK.findall(command.text, start.end()), names
+                yield command, command.text[start.end() :], names
 
 
 def _tnt_trees(
     text: str, taxa: Sequence[str] | None
-) -> Iterator[tuple[Command, list[str], Mapping[str, str]]]:
+) -> Iterator[tuple[Command, str, Mapping[str, str]]]:
     if is_tnt(text, "xread"):
         taxa = read_xread(text).taxa
     for command in tnt_commands(text):
@@ -143,13 +143,18 @@ def _tnt_trees(
                         "the tips are numbers that stand for rows of a matrix; name it with --matrix"
                     )
                 rows = enumerate(taxa or ()) if numbered else ()
-                yield command, tokens, {str(row): name for row, name in rows}
+                yield command, written, {str(row): name for row, name in rows}
 
 
 def parse_labelled_trees(
-    text: str, taxa: Sequence[str] | None = None
+    text: str,
+    taxa: Sequence[str] | None = None,
+    choose: Callable[[int], Iterable[int]] | None = None,
 ) -> Iterator[tuple[Tree, dict[int, str]]]:
-    """Each tree with its inner nodes' labels. `taxa` names TNT's numbered tips."""
+    """Each tree with its inner nodes' labels. `taxa` names TNT's numbered tips.
+
+    `choose` picks, given the number of trees, which to read.
+    """
     tread = not is_nexus(text) and is_tnt(text, "tread")
     if tread:
         sources = _tnt_trees(text, taxa)
@@ -157,18 +162,22 @@ def parse_labelled_trees(
         sources = _nexus_trees(text)
     else:
         commands = (command for command in split_commands(text) if command.text.strip())
-        sources = ((command, _NEWICK.findall(command.text), {}) for command in commands)
-    count = 0
+        sources = ((command, command.text, {}) for command in commands)
+    written = list(sources)
+    if not written:
+        raise InputError("the file has no trees")
     checked: frozenset[str] = frozenset()
-    for count, (command, tokens, names) in enumerate(sources, 1):
-        with concerning(f"line {command.line()}: tree {count}"):
+    for index in choose(len(written)) if choose else range(len(written)):
+        command, body, names = written[index]
+        try:
+            tokens = (_TREAD if tread else _NEWICK).findall(body)
             tree, labels = _parse(tokens, commas=not tread).build(names)
             if len(checked) != tree.n_taxa or checked != frozenset(tree.taxa):
                 check_distinct(tree.taxa)
                 checked = frozenset(tree.taxa)
+        except InputError as error:
+            raise command.error(f"tree {index + 1}: {error}") from None
         yield tree, labels
-    if not count:
-        raise InputError("the file has no trees")
 
 
 def parse_trees(text: str, taxa: Sequence[str] | None = None) -> list[Tree]:

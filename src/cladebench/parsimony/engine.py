@@ -56,7 +56,10 @@ def _explore(
         starts += searcher.scout(derive_seed(seed, "scout again"), best.score)
     while isinstance(ties := all_ties(searcher, starts, best.score, settings.max_trees), Ties):
         splits = _strict_splits(searcher, taxa, ties)
-        optimum = _Optimum(ties, splits, finder.find(ties, splits, BREMER in settings.support))
+        thorough = BREMER in settings.support
+        if len(ties.trees) == 1 and ties.complete and not thorough:
+            return _Optimum(ties, splits, {})
+        optimum = _Optimum(ties, splits, finder.find(ties, splits, thorough))
         for rival in optimum.rivals.values():
             if rival.score < best.score - TIE:
                 return rival.tree
@@ -87,7 +90,7 @@ def search(
         best = replace(best, score=better.score, trees=[better.tree], hits=0)
 
     ties, rivals = optimum.ties, optimum.rivals
-    splits = [split for split in optimum.splits if rivals[split].score > best.score + TIE]
+    splits = [s for s in optimum.splits if s not in rivals or rivals[s].score > best.score + TIE]
     supports: dict[str, np.ndarray] = {}
     for kind in settings.resampling:
         supports |= resampled_supports(

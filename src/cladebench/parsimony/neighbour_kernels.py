@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cladebench.core.references import by_reference
 from cladebench.core.jit import inline, inner, kernel
 from cladebench.core.random_kernels import scramble
 from cladebench.parsimony.coding import Coded
@@ -78,6 +79,7 @@ def _bound_splits(coded: Coded, work: Work, limit: float, costs: np.ndarray, way
 @kernel
 def bound_splits(coded: Coded, work: Work, limit: float, costs: np.ndarray, ways: np.ndarray) -> None:
     """`_bound_splits` for the tree in `work.tree`."""
+    coded, work = by_reference(coded), by_reference(work)
     settle(coded, work)
     _bound_splits(coded, work, limit, costs, ways)
 
@@ -135,6 +137,7 @@ def collect_ties(
     starts: uint32 (starts, 3, N). trees: uint32 (capacity, 3, N). supported: bool (capacity, N).
     seen: zeroed uint64 (a power of two, above capacity).
     """
+    coded, work, trial = by_reference(coded), by_reference(work), by_reference(trial)
     margin = TIE * (1 + 1e-5 * score)
     count = swapped = started = cut = found = move = 0
     while count < len(trees) and effort:
@@ -185,6 +188,7 @@ def resample(
     tied: uint32 (additions, 3, N), scratch, as are `costs` and `ways`.
     parents: int32 (replicates, N), receives a best tree. kept: bool (replicates, N), its marks.
     """
+    coded, work = by_reference(coded), by_reference(work)
     n, nodes = tip_count(work.tree), work.tree.shape[1]
     first, current, number = work.hashes[0], work.hashes[1], work.cuts
     for replicate in range(len(weights)):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cladebench.core.references import by_reference
 from cladebench.core.jit import inner, kernel
 from cladebench.core.random_kernels import below, uniform
 from cladebench.parsimony.coding import Coded
@@ -188,6 +189,7 @@ def improve(
     sector: a workspace with fewer tips; with as many, there is no sectorial search.
     nodes: uint32 (the sector's nodes), scratch.
     """
+    coded, work, sector = by_reference(coded), by_reference(work), by_reference(sector)
     if fresh:
         add_taxa(coded, work)
     best = np.inf
@@ -215,6 +217,7 @@ def scout(coded: Coded, work: Work, score: float, found: np.ndarray) -> int:
 
     found: uint32 (additions, 3, N). Returns how many were kept.
     """
+    coded, work = by_reference(coded), by_reference(work)
     count = 0
     for _ in range(len(found)):
         add_taxa(coded, work)

@@ -1,0 +1,27 @@
+"""Discrete gamma rates (Yang 1994)."""
+
+from functools import cache
+
+import numpy as np
+from scipy.special import gammainc, gammaincinv
+
+CATEGORIES = 4
+MIN_SHAPE, MAX_SHAPE = 1e-5, 100.0
+
+
+def gamma_rates(shapes: np.ndarray | float) -> np.ndarray:
+    """(..., 4): the mean rate in each quarter of a gamma distribution whose mean is 1.
+
+    >>> gamma_rates(0.7).round(4).tolist()
+    [0.0742, 0.3635, 0.9249, 2.6374]
+    """
+    shape = np.asarray(shapes, float)[..., None]
+    cuts = gammaincinv(shape, np.linspace(0, 1, CATEGORIES + 1))
+    return np.asarray(CATEGORIES * np.diff(gammainc(shape + 1, cuts), axis=-1))
+
+
+@cache
+def rate_table() -> np.ndarray:
+    """(points, 5): evenly spaced log shapes, each with its rates, for kernels to interpolate."""
+    logs = np.linspace(np.log(MIN_SHAPE) - 0.1, np.log(MAX_SHAPE) + 0.1, 2048)
+    return np.column_stack([logs, gamma_rates(np.exp(logs))])

@@ -1,0 +1,1 @@
+"""Comparing trees: counts of quartets and splits, measures, statistics and conflicts."""

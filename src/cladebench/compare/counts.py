@@ -1,0 +1,110 @@
+"""How many quartets and splits a tree shares with a reference. Trees are compared unrooted."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from cladebench.compare.quartet_kernels import count_quartets, list_claims
+from cladebench.core.consensus import Consensus
+from cladebench.core.tree import Tree, compatible
+
+UNITS = ("quartets", "splits")
+_CLAIMS_AT_ONCE = 192
+
+
+class Counts(NamedTuple):
+    """Units that are the same (s), different (d) or unresolved in the tree (r).
+
+    A reference with polytomies cannot judge every unit that the tree resolves: those are
+    `undecided`. The four add up to C(n, 4) quartets, or n - 3 splits.
+    """
+
+    s: int
+    d: int
+    r: int
+    undecided: int = 0
+
+
+def _layout(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
+    """The tips' places in a circular order, and int32 (claims, 2, 3) starts and sizes in it."""
+    scratch = np.empty((5, len(tree.parent)), np.int32)
+    claims = np.empty((3 * tree.n_taxa, 2, 3), np.int32)
+    while (count := list_claims(tree.parent, tree.n_taxa, scratch, claims)) > len(claims):
+        claims = np.empty((count, 2, 3), np.int32)
+    return scratch[0, : tree.n_taxa], claims[:count]
+
+
+def resolved_quartets(tree: Tree) -> int:
+    """How many quartets a tree resolves."""
+    pair, second, third = _layout(tree)[1][:, 1].T.astype(np.int64)
+    return int((pair * (pair - 1) * second * third).sum()) // 4
+
+
+class Reference:
+    """A tree to compare others with."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.taxa = tree.taxa
+        children = np.bincount(tree.parent[:-1])
+        self.binary = bool(children[:-1].max(initial=0) <= 2 and children[-1] <= 3)
+        self._places, claims = _layout(tree)
+        batches = len(claims) // _CLAIMS_AT_ONCE + 1
+        padded = np.zeros((batches, (len(claims) // batches // 16 + 1) * 16, 2, 3), np.int32)
+        padded.reshape(-1, 2, 3)[: len(claims)] = claims
+        self._claims = np.ascontiguousarray(padded.transpose(0, 2, 3, 1))
+
+    @cached_property
+    def splits(self) -> set[int]:
+        return self.tree.splits()
+
+    def _quartets(self, tree: Tree, kept: np.ndarray) -> np.ndarray:
+        """int64 (collapses, 2): s and d, for bool (collapses, nodes) edges that remain."""
+        nodes, width = len(tree.parent), self._claims.shape[3]
+        scratch = (
+            np.empty((nodes, 3, width), np.int32),
+            np.empty((3, width), np.int64),
+            np.empty((4, nodes), np.int32),
+            np.empty((4, nodes), np.int64),
+        )
+        totals = np.zeros((len(kept), 2), np.int64)
+        for claims in self._claims:
+            count_quartets(tree.parent, kept, self._places, claims, *scratch, totals)
+        return totals // (2, 4)
+
+    def quartets(self, tree: Tree) -> Counts:
+        tree = tree.with_taxa(self.taxa, "the reference")
+        s, d = self._quartets(tree, np.ones((1, len(tree.parent)), bool))[0].tolist()
+        resolved = s + d if self.binary else resolved_quartets(tree)
+        return Counts(s, d, comb(tree.n_taxa, 4) - resolved, resolved - s - d)
+
+    def split_counts(self, tree: Tree) -> Counts:
+        splits = tree.with_taxa(self.taxa, "the reference").splits()
+        others = splits - self.splits
+        s, d = len(splits) - len(others), len(others)
+        if not self.binary:
+            d = sum(not all(compatible(split, true) for true in self.splits) for split in others)
+        return Counts(s, d, max(tree.n_taxa - 3, 0) - len(splits), len(others) - d)
+
+    def series(self, consensus: Consensus, kept: np.ndarray) -> np.ndarray:
+        """int64 (collapses, units, 3): s, d and r against a binary reference with the same taxa.
+
+        kept: bool (collapses, splits), the consensus's splits that each collapse keeps.
+        """
+        assert self.binary and consensus.taxa == self.taxa
+        tree = Tree.from_splits(self.taxa, consensus.splits)
+        nodes = {split: node for node, split in enumerate(tree.node_splits())}
+        edges = np.zeros((len(kept), len(tree.parent)), bool)
+        edges[:, [nodes[split] for split in consensus.splits]] = kept
+        true = self.is_true(consensus.splits)
+        counts = np.empty((len(kept), 2, 3), np.int64)
+        counts[:, 0, :2] = self._quartets(tree, edges)
+        counts[:, 1, 0], counts[:, 1, 1] = (kept & true).sum(axis=1), (kept & ~true).sum(axis=1)
+        counts[:, :, 2] = (comb(tree.n_taxa, 4), tree.n_taxa - 3) - counts[:, :, :2].sum(axis=2)
+        return counts
+
+    def is_true(self, splits: Sequence[int]) -> np.ndarray:
+        return np.array([split in self.splits for split in splits], bool)

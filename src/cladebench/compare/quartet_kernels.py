@@ -1,0 +1,166 @@
+"""Counting shared and differing quartets without listing them.
+
+A resolved quartet ab|cd is seen from two nodes of a tree: at each, one pair lies in one branch
+and the other two tips in two other branches. A `claim` is such a choice of branches in the
+reference, given as three sets of tips. Its quartets are counted against each node of the other
+tree from the number of tips that the three sets share with each of that node's branches
+(after Christiansen et al. 2006).
+"""
+
+import numpy as np
+
+from cladebench.core.jit import inline, kernel
+from cladebench.core.random_kernels import index_hash
+
+
+@kernel
+def list_claims(parent: np.ndarray, n: int, scratch: np.ndarray, claims: np.ndarray) -> int:
+    """List a tree's claims, as many as fit. Returns how many there are.
+
+    Tips are put in a circular order in which every branch is a run. The three sets of a claim are
+    the branch with the pair, another branch, and all the branches after that one.
+    scratch: int32 (5, nodes); its first row receives each node's place in the order.
+    claims: int32 (capacity, 2, 3), receives where the three sets start, and their sizes.
+    """
+    start, size, free, first, following = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    root = len(parent) - 1
+    for node in range(root + 1):
+        size[node], first[node] = node < n, -1
+    for node in range(root):
+        size[parent[node]] += size[node]
+        following[node], first[parent[node]] = first[parent[node]], node
+    start[root] = free[root] = 0
+    for node in range(root - 1, -1, -1):
+        start[node] = free[node] = free[parent[node]]
+        free[parent[node]] += size[node]
+    count = 0
+    for node in range(n, root + 1):
+        branch = first[node]
+        while branch >= -1:  # -1 is the branch above
+            begin = start[branch] if branch >= 0 else (start[node] + size[node]) % n
+            width = size[branch] if branch >= 0 else n - size[node]
+            other, rest = branch, n - width
+            while width > 1:
+                other = following[other] if other >= 0 else first[node]
+                length = size[other] if other >= 0 else n - size[node]
+                if length == rest:
+                    break
+                if length and count < len(claims):
+                    claims[count, 0, 0], claims[count, 1, 0] = begin, width
+                    claims[count, 0, 1], claims[count, 1, 1] = (begin + n - rest) % n, length
+                    claims[count, 0, 2] = (begin + n - rest + length) % n
+                    claims[count, 1, 2] = rest - length
+                count, rest = count + (length > 0), rest - length
+            branch = following[branch] if branch >= 0 else -2
+    return count
+
+
+@inline
+def _shared_tips(parent: np.ndarray, places: np.ndarray, claims: np.ndarray, table: np.ndarray) -> None:
+    n, width = len(places), table.shape[2]
+    for node in range(n, len(parent)):
+        for part in range(3):
+            for claim in range(width):
+                table[node, part, claim] = 0
+    for tip in range(n):
+        for part in range(3):
+            for claim in range(width):
+                offset = places[tip] - claims[0, part, claim]
+                table[tip, part, claim] = offset + n * (offset < 0) < claims[1, part, claim]
+    for node in range(len(parent) - 1):
+        above = np.uint32(parent[node])
+        for part in range(3):
+            for claim in range(width):
+                table[above, part, claim] += table[node, part, claim]
+
+
+@inline
+def _count_node(
+    table: np.ndarray, top: int, branches: np.ndarray, count: int, sums: np.ndarray, n: int
+) -> tuple[int, int]:
+    """Twice the same quartets, and four times the different ones, that one node sees.
+
+    Its branches are the subtrees of `branches[:count]`, and all that is not below `top`.
+    """
+    width, root, above = table.shape[2], np.uint32(len(table) - 1), np.uint32(top)
+    for claim in range(width):  # the branch above, and the sums of products over all branches
+        a = np.int64(table[root, 0, claim] - table[above, 0, claim])
+        b = np.int64(table[root, 1, claim] - table[above, 1, claim])
+        c = np.int64(table[root, 2, claim] - table[above, 2, claim])
+        sums[0, claim], sums[1, claim], sums[2, claim] = a * b, a * c, b * c
+    for index in range(count):
+        node = np.uint32(branches[index])
+        for claim in range(width):
+            a, b = np.int64(table[node, 0, claim]), np.int64(table[node, 1, claim])
+            c = np.int64(table[node, 2, claim])
+            sums[0, claim] += a * b
+            sums[1, claim] += a * c
+            sums[2, claim] += b * c
+    same = different = 0
+    for index in range(count + 1):
+        node = np.uint32(branches[index] if index < count else top)
+        if node < n:  # one tip cannot be a pair
+            continue
+        flip = index == count
+        for claim in range(width):
+            all_a, all_b = np.int64(table[root, 0, claim]), np.int64(table[root, 1, claim])
+            all_c = np.int64(table[root, 2, claim])
+            a, b = np.int64(table[node, 0, claim]), np.int64(table[node, 1, claim])
+            c = np.int64(table[node, 2, claim])
+            if flip:
+                a, b, c = all_a - a, all_b - b, all_c - c
+            # Each term pairs two tips in this branch with two in two other branches.
+            same += a * (a - 1) * ((all_b - b) * (all_c - c) - sums[2, claim] + b * c)
+            different += a * b * ((all_a - a) * (all_c - c) - sums[1, claim] + a * c)
+            different += a * c * ((all_a - a) * (all_b - b) - sums[0, claim] + a * b)
+    return same // 2, different
+
+
+@kernel
+def count_quartets(
+    parent: np.ndarray,
+    kept: np.ndarray,
+    places: np.ndarray,
+    claims: np.ndarray,
+    table: np.ndarray,
+    sums: np.ndarray,
+    lists: np.ndarray,
+    memory: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    """Add one batch of claims to the counts for several collapses of one tree.
+
+    A node is counted again only when a collapse has changed its branches.
+    parent: int32 (nodes), as in `Tree`. kept: bool (collapses, nodes), the edges that remain.
+    places: int32 (tips), each tip's place in the reference's circular order.
+    claims: int32 (2, 3, width), where each claim's three sets start in that order; their sizes.
+    Scratch: table int32 (nodes, 3, width); sums int64 (3, width); lists int32 (4, nodes);
+    memory int64 (4, nodes).
+    totals: int64 (collapses, 2), gains twice the same quartets and four times the different ones.
+    """
+    n, nodes = len(places), len(parent)
+    _shared_tips(parent, places, claims, table)
+    owner, first, following, branches = lists[0], lists[1], lists[2], lists[3]
+    key, known_key, same, different = memory[0], memory[1], memory[2], memory[3]
+    for node in range(nodes):
+        known_key[node] = 0
+    for collapse in range(len(kept)):
+        for node in range(nodes - 1, -1, -1):
+            stays = node < n or node == nodes - 1 or kept[collapse, node]
+            owner[node] = node if stays else owner[parent[node]]
+            first[node], key[node] = -1, 1
+            if stays and node < nodes - 1:
+                above = owner[parent[node]]
+                following[node], first[above] = first[above], node
+                key[above] += np.int64(index_hash(node))
+        for node in range(n, nodes):
+            if owner[node] != node:
+                continue
+            if key[node] != known_key[node]:
+                count, branch = 0, first[node]
+                while branch >= 0:
+                    branches[count], count, branch = branch, count + 1, following[branch]
+                same[node], different[node] = _count_node(table, node, branches, count, sums, n)
+                known_key[node] = key[node]
+            totals[collapse, 0] += same[node]
+            totals[collapse, 1] += different[node]

@@ -1,0 +1,1 @@
+"""Engines that run other programs: MrBayes, TNT, or a command of the user's."""

@@ -1,0 +1,69 @@
+"""Reading samples of trees, with the log of parameters that goes with them."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from cladebench.core.errors import InputError, concerning
+from cladebench.core.tree import Forest
+from cladebench.formats.text import read_text
+from cladebench.formats.trees import parse_labelled_trees
+
+_MRBAYES_NAMES = {
+    "Gen": "step",
+    "LnL": "log_likelihood",
+    "TL": "tree_length",
+    "alpha": "shape",
+}
+
+
+def read_trace(path: Path) -> dict[str, np.ndarray]:
+    """The columns of one of our trace files or a MrBayes `.p` file, under our names."""
+    with concerning(path):
+        lines = [line for line in read_text(path).splitlines() if line.strip()[:1] not in "[#"]
+        try:
+            names = [re.sub(r"\{all\}$", "", name) for name in lines[0].split()]
+            values = np.array([line.split() for line in lines[1:]], float).reshape(-1, len(names))
+        except (ValueError, IndexError):
+            raise InputError("this is not a whole table of numbers") from None
+        if not np.isfinite(values).all():
+            raise InputError("some values are not finite")
+    columns = {_MRBAYES_NAMES.get(name, name): values[:, i] for i, name in enumerate(names)}
+    return {name: columns[name] for name in _MRBAYES_NAMES.values() if name in columns}
+
+
+def read_sample(
+    path: Path, taxa: Sequence[str], choose: Callable[[int], np.ndarray]
+) -> tuple[Forest, np.ndarray, int]:
+    """The trees that `choose` picks given their number, with their places and that number."""
+    picked: list[tuple[np.ndarray, int]] = []
+
+    def pick(count: int) -> list[int]:
+        picked.append((choose(count), count))
+        return list(picked[0][0])
+
+    with concerning(path):
+        text = read_text(path)
+        if re.search(r"\[&[Ww]\s", text):
+            raise InputError("the trees carry weights, so they are a summary and not a sample")
+        forest = Forest.of((tree for tree, _ in parse_labelled_trees(text, taxa, pick)), taxa)
+        if forest.lengths is None or not (forest.lengths >= 0).all():
+            raise InputError("every branch of every tree needs a length of 0 or more")
+    return forest, *picked[0]
+
+
+def read_mrbayes_run(
+    path: Path, taxa: Sequence[str], most: int
+) -> tuple[Forest, dict[str, np.ndarray]]:
+    """At most `most` evenly spaced samples of a `.t` file and its `.p` file, after the first."""
+
+    def thinned(count: int) -> np.ndarray:
+        return np.arange(count - 1, 0, -max(1, -(-(count - 1) // most)))[::-1]
+
+    forest, rows, count = read_sample(path, taxa, thinned)
+    trace = read_trace(path.with_suffix(".p"))
+    if len(trace["step"]) != count:
+        raise InputError(f"{path.name} and its .p file have different numbers of samples")
+    return forest, {name: values[rows] for name, values in trace.items()}

@@ -1,0 +1,1 @@
+"""Simulating matrices on known trees."""

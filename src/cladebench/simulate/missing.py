@@ -1,0 +1,61 @@
+"""Choosing the cells of a simulated matrix to blank."""
+
+import numpy as np
+
+from cladebench.core.errors import InputError
+from cladebench.core.matrix import Matrix
+from cladebench.core.names import name_key
+from cladebench.core.tree import Tree
+from cladebench.simulate.settings import MissingSettings
+from cladebench.simulate.trees import depths
+
+_PRESENT = 0.995  # a tip this near to the youngest is extant, since written lengths are rounded
+
+
+def _some(shape: tuple[int, int], count: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.permutation(shape[0] * shape[1]).reshape(shape) < count
+
+
+def _fossils(tree: Tree, share: float | None, rng: np.random.Generator) -> np.ndarray:
+    if share is not None:
+        return rng.permutation(tree.n_taxa) < round(share * tree.n_taxa)
+    tips = depths(tree)[: tree.n_taxa]
+    return np.asarray(tips < _PRESENT * tips.max())
+
+
+def _copied(source: Matrix, tree: Tree, characters: int, rng: np.random.Generator) -> np.ndarray:
+    def spread(have: int, want: int) -> np.ndarray:
+        return np.resize(rng.permutation(have), want)
+
+    known = {name_key(name): row for row, name in enumerate(source.taxa)}
+    rows = np.array([known.get(name_key(name), -1) for name in tree.taxa])
+    if (rows < 0).any():
+        rows = spread(source.n_taxa, tree.n_taxa)
+    columns = np.setdiff1d(np.arange(source.n_characters), list(source.unsupported))
+    if not len(columns):
+        raise InputError("missing.matrix has no discrete characters to copy from")
+    if len(columns) != characters:
+        columns = np.sort(columns[spread(len(columns), characters)])
+    return np.asarray(source.cells[np.ix_(rows, columns)] == 0)
+
+
+def missing_cells(
+    settings: MissingSettings, tree: Tree, characters: int, source: Matrix | None, seed: int
+) -> np.ndarray:
+    """bool (taxa, characters). `source` is the matrix that `settings.matrix` names."""
+    rng = np.random.default_rng(seed)
+    n = tree.n_taxa
+    if source is not None:
+        return _copied(source, tree, characters, rng)
+    if settings.pattern == "blocks":
+        lost = _some((n, settings.blocks), round(settings.share * n * settings.blocks), rng)
+        return lost[:, np.arange(characters) * settings.blocks // characters]
+    rows = _fossils(tree, settings.fossils, rng) if settings.pattern == "fossils" else np.ones(n, bool)
+    count = round(settings.share * n * characters)
+    if count > rows.sum() * characters:
+        raise InputError(
+            f"missing.share is {settings.share:g}, but the fossils are only {rows.sum()} of {n} taxa"
+        )
+    blank = np.zeros((n, characters), bool)
+    blank[rows] = _some((int(rows.sum()), characters), count, rng)
+    return blank
