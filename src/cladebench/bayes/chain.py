@@ -88,4 +88,6 @@ def new_run(
     lengths = rng.uniform(0.02, 0.1, (count, 2 * len(taxa) - 3))
     powers = 1 / (1 + settings.heat * np.arange(count))
     stream = np.array([seed], np.uint64)
-    return Run(np.array(links), np.array(edges), lengths, chains, powers, np.ones((count, 3)), stream)
+    return Run(
+        np.array(links), np.array(edges), lengths, chains, powers, np.ones((count, 3)), stream
+    )

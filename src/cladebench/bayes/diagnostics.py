@@ -99,4 +99,6 @@ class Samples:
             "characters_used": len(characters.columns),
             "dropped_by_coding": as_ranges(characters.dropped.tolist()),
         }
-        return Analysis(posterior_consensus(self.forest), {**summary, **used}, self.forest, self.trace)
+        return Analysis(
+            posterior_consensus(self.forest), {**summary, **used}, self.forest, self.trace
+        )

@@ -25,7 +25,9 @@ class Evaluation(NamedTuple):
 class Likelihood:
     """Evaluates some characters on binary trees that hang from the node next to taxon 0."""
 
-    def __init__(self, characters: MkCharacters, coding: str = "all", correction: str = "per-class") -> None:
+    def __init__(
+        self, characters: MkCharacters, coding: str = "all", correction: str = "per-class"
+    ) -> None:
         self.characters = characters
         self.data = lay_out(characters, CATEGORIES, coding, correction)
         self.work = new_work(self.data)

@@ -6,7 +6,6 @@ import numpy as np
 
 from cladebench.bayes.model import Model
 from cladebench.bayes.workspace import Work, is_inner, taxon_count, turn, turn_back
-from cladebench.core.references import by_reference
 from cladebench.core.jit import inline, inner, kernel
 from cladebench.core.lanes import (
     Vector,
@@ -20,6 +19,7 @@ from cladebench.core.lanes import (
     to_float,
     total,
 )
+from cladebench.core.references import by_reference
 
 _LOG2 = float(np.log(2))
 _FLOOR = 1e-15  # of a transition probability, so that a product of two is a normal float32
@@ -77,7 +77,11 @@ def set_edge(model: Model, work: Work, edge: int, length: float) -> None:
         for i in range(k):
             for j in range(k):
                 mirrored = min(i + j + 1, 2 * k - i - j - 1)
-                entry = load(waves, 4 * abs(i - j)) + load(waves, 4 * mirrored) + (1.0 if i == j else 0.0)
+                entry = (
+                    load(waves, 4 * abs(i - j))
+                    + load(waves, 4 * mirrored)
+                    + (1.0 if i == j else 0.0)
+                )
                 store(out, start + 4 * (i * k + j), larger(entry, _FLOOR))
 
 
@@ -109,12 +113,16 @@ def _state_sum(partials: np.ndarray, start: int, states: int) -> Vector:
 
 
 @inline
-def _ordered_message(work: Work, start: int, edge: int, entry: int, category: int, k: int) -> Vector:
+def _ordered_message(
+    work: Work, start: int, edge: int, entry: int, category: int, k: int
+) -> Vector:
     """One row of an ordered kind's matrix, starting at `entry`, times a group's partials."""
     message = spread(np.float32(0))
     state = 0
     while state < k:
-        chance = np.float32(work.transitions[np.uint32(edge), np.uint32(entry + state), np.uint32(category)])
+        chance = np.float32(
+            work.transitions[np.uint32(edge), np.uint32(entry + state), np.uint32(category)]
+        )
         message += load(work.partials, start + 16 * state) * chance
         state = opaque(state + 1)
     return message
@@ -155,7 +163,9 @@ def _pass_rows(model: Model, work: Work, side: int, node: int, edge: int) -> Non
         summed *= load(transitions, entry + 4)
         while row > first:
             row = opaque(row - 4)
-            store(passed, target + row, load(transitions, entry) * load(rows, source + row) + summed)
+            store(
+                passed, target + row, load(transitions, entry) * load(rows, source + row) + summed
+            )
 
 
 @inner
@@ -244,7 +254,9 @@ def _lowered(scaled: tuple[Vector, Vector], exponent: Vector) -> Vector:
 
 
 @inline
-def _kind_total(model: Model, work: Work, kind: Any, k: int, left: int, right: int, edge: int) -> float:
+def _kind_total(
+    model: Model, work: Work, kind: Any, k: int, left: int, right: int, edge: int
+) -> float:
     """The weighted sum of one kind's log likelihoods."""
     (a, a_step), (b, b_step) = _place(model, work, left), _place(model, work, right)
     a, b = a + kind.start, b + kind.start
@@ -331,7 +343,12 @@ def recompute(model: Model, work: Work, scale: float) -> float:
 
 @kernel
 def pattern_likelihoods(
-    model: Model, work: Work, rates: np.ndarray, totals: np.ndarray, logs: np.ndarray, unseen: np.ndarray
+    model: Model,
+    work: Work,
+    rates: np.ndarray,
+    totals: np.ndarray,
+    logs: np.ndarray,
+    unseen: np.ndarray,
 ) -> None:
     """Evaluate the tree in `work` under each row of `rates`, float64 (sets, 4).
 

@@ -94,7 +94,9 @@ def set_rates(target: Target, model: Model, work: Work, shape: float) -> None:
 
 
 @inline
-def move_length(target: Target, model: Model, work: Work, run: Run, index: int, slot: int, step: float) -> bool:
+def move_length(
+    target: Target, model: Model, work: Work, run: Run, index: int, slot: int, step: float
+) -> bool:
     """Multiply one edge's length by exp(step)."""
     chain, edge = run.chains[index], work.edge[slot]
     length = work.length[edge] * np.exp(step)
@@ -146,7 +148,9 @@ def swap_branches(link: np.ndarray, a: int, b: int) -> None:
 
 
 @inline
-def move_interchange(target: Target, model: Model, work: Work, run: Run, index: int, slot: int) -> None:
+def move_interchange(
+    target: Target, model: Model, work: Work, run: Run, index: int, slot: int
+) -> None:
     """Swap two subtrees across an inner edge (NNI). Each takes its own edge with it."""
     chain, link, edge = run.chains[index], work.link, work.edge
     other = link[slot]

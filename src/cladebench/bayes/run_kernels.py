@@ -16,9 +16,9 @@ from cladebench.bayes.move_kernels import (
     swap_branches,
 )
 from cladebench.bayes.workspace import Work, is_inner, taxon_count, turn, turn_back
-from cladebench.core.references import by_reference
 from cladebench.core.jit import inline, kernel
 from cladebench.core.random_kernels import below, uniform
+from cladebench.core.references import by_reference
 
 
 @inline
@@ -118,7 +118,12 @@ def advance(
     parents: int32 and lengths: float32 (samples, 2n - 2), as in `Forest`.
     trace: float64 (samples, 3), the log likelihood, tree length and shape.
     """
-    target, model, work, run = by_reference(target), by_reference(model), by_reference(work), by_reference(run)
+    target, model, work, run = (
+        by_reference(target),
+        by_reference(model),
+        by_reference(work),
+        by_reference(run),
+    )
     for sweep in range(done + 1, until + 1):
         for index in range(len(run.chains)):
             copy_into(work.link, run.links[index])
@@ -132,4 +137,8 @@ def advance(
         if sweep > 0 and sweep % every == 0:
             row, cold = sweep // every - 1, run.chains[0]
             _record(work, run, parents[row], lengths[row])
-            trace[row, 0], trace[row, 1], trace[row, 2] = cold.log_likelihood, cold.total, cold.shape
+            trace[row, 0], trace[row, 1], trace[row, 2] = (
+                cold.log_likelihood,
+                cold.total,
+                cold.shape,
+            )

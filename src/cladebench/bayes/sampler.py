@@ -34,7 +34,9 @@ _BLOCK_COST = 3e7  # nodes times floats in a call of the kernel: about a second
 class _Scratch(threading.local):
     """Each thread's own workspace, shared by all the runs and chains that it advances."""
 
-    def __init__(self, data: Data, settings: BayesSettings, constraints: Sequence[Constraint]) -> None:
+    def __init__(
+        self, data: Data, settings: BayesSettings, constraints: Sequence[Constraint]
+    ) -> None:
         self.work = new_work(data)
         self.target = new_target(len(data.tips), settings, constraints)
 
@@ -49,7 +51,9 @@ class Sampler:
         self.settings = settings = settings.completed()
         self.characters = mk_characters(matrix, settings.states, str(settings.coding))
         categories = CATEGORIES if settings.rates == "gamma" else 1
-        self.data = lay_out(self.characters, categories, str(settings.coding), str(settings.correction))
+        self.data = lay_out(
+            self.characters, categories, str(settings.coding), str(settings.correction)
+        )
         self.scratch = _Scratch(self.data, settings, constraints)
         self.runs = [
             new_run(matrix.taxa, settings, constraints, derive_seed(seed, "run", run))
@@ -100,7 +104,9 @@ class Sampler:
 
     def _state(self) -> dict[str, np.ndarray]:
         """Views of every array that changes."""
-        state = {name: getattr(self, name)[:, : self.count] for name in ("parents", "lengths", "trace")}
+        state = {
+            name: getattr(self, name)[:, : self.count] for name in ("parents", "lengths", "trace")
+        }
         for index, run in enumerate(self.runs):
             state |= {f"{name}-{index}": getattr(run, name) for name in Run._fields}
         return state
@@ -141,7 +147,10 @@ def sample(
     while until < sampler.done:
         until = min(int(until * _GROWTH), last)
     saved = time.monotonic()
-    with progress("Sampling", "sweeps", settings.sweeps) as bar, ThreadPoolExecutor(threads) as pool:
+    with (
+        progress("Sampling", "sweeps", settings.sweeps) as bar,
+        ThreadPoolExecutor(threads) as pool,
+    ):
         while True:
             while sampler.done < until:
                 sampler.step(until, pool)

@@ -56,7 +56,9 @@ def list_claims(parent: np.ndarray, n: int, scratch: np.ndarray, claims: np.ndar
 
 
 @inline
-def _shared_tips(parent: np.ndarray, places: np.ndarray, claims: np.ndarray, table: np.ndarray) -> None:
+def _shared_tips(
+    parent: np.ndarray, places: np.ndarray, claims: np.ndarray, table: np.ndarray
+) -> None:
     n, width = len(places), table.shape[2]
     for node in range(n, len(parent)):
         for part in range(3):

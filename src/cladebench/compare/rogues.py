@@ -35,7 +35,9 @@ def _restricted(seen: dict[int, int], remaining: int) -> dict[int, int]:
     return dict(merged)
 
 
-def _count_without(seen: dict[int, int], common: Sequence[int], remaining: int, drop: int, need: int) -> int:
+def _count_without(
+    seen: dict[int, int], common: Sequence[int], remaining: int, drop: int, need: int
+) -> int:
     """The consensus's size without some taxa that stay together. Splits merge in pairs, and one of
     a pair that reaches `need` trees must be among the `common` ones, which reach half as many."""
     found = set()

@@ -179,7 +179,9 @@ def any_set(_: Any, value: Any) -> Any:
     """`any_set(x)`: whether any lane of an integer vector is non-zero."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        merged = _call(builder, f"llvm.vector.reduce.or.{value.suffix}", args[0].type.element, *args)
+        merged = _call(
+            builder, f"llvm.vector.reduce.or.{value.suffix}", args[0].type.element, *args
+        )
         return builder.icmp_unsigned("!=", merged, merged.type(0))
 
     return types.boolean(value), emit

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cladebench.core.errors import InputError
-from cladebench.core.names import check_distinct, find_taxa
+from cladebench.core.names import check_distinct, find_taxa, listing
 
 MAX_TAXA = 5_000
 MAX_CHARACTERS = 100_000
@@ -118,6 +118,11 @@ class Matrix:
         label = self.state_labels.get(character, {}).get(state)
         return self.symbols[state] + (f" ({label})" if label else "")
 
+    def reading_notes(self) -> tuple[str, ...]:
+        """The notes, and one on any deleted taxa."""
+        deleted = (f"taxa left out: {listing(self.deleted, 20)}",) if self.deleted else ()
+        return self.notes + deleted
+
     def for_analysis(self) -> "Matrix":
         """This matrix without its deleted taxa, once it is known to be fit to analyse."""
         kinds: dict[str, list[int]] = {}
@@ -138,4 +143,5 @@ class Matrix:
         if not self.deleted:
             return self
         taxa = tuple(self.taxa[row] for row in rows)
-        return replace(self, taxa=taxa, cells=self.cells[rows], gaps=self.gaps[rows], deleted=())
+        cells, gaps, notes = self.cells[rows], self.gaps[rows], self.reading_notes()
+        return replace(self, taxa=taxa, cells=cells, gaps=gaps, deleted=(), notes=notes)

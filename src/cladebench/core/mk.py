@@ -57,3 +57,11 @@ def mk_characters(matrix: Matrix, states: str, coding: str) -> MkCharacters:
     dropped = np.flatnonzero(matrix.active & ~usable)
     weights = matrix.weights[columns].astype(int)
     return MkCharacters(cells, counts, ordered & (counts > 2), weights, columns, dropped)
+
+
+def rate_matrix(states: int, ordered: bool) -> np.ndarray:
+    """The Mk model's Q, scaled to one change per unit length."""
+    steps = np.abs(np.subtract.outer(np.arange(states), np.arange(states)))
+    rates = (steps == 1 if ordered else steps > 0).astype(float)
+    rates /= rates.sum() / states
+    return rates - np.diag(rates.sum(axis=1))

@@ -11,7 +11,6 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
-    field_validator,
     model_validator,
 )
 
@@ -28,14 +27,17 @@ class Settings(BaseModel):
         coerce_numbers_to_str=True,
         allow_inf_nan=False,
         defer_build=True,
+        serialize_by_alias=True,
     )
 
-    @field_validator("*", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _no_yes_for_numbers(cls, value: Any, info: Any) -> Any:
-        if isinstance(value, bool) and cls.model_fields[info.field_name].annotation is not bool:
-            raise ValueError(f"{str(value).lower()} is not a value of this setting")
-        return value
+    def _no_yes_for_numbers(cls, values: Any) -> Any:
+        for name, value in values.items() if isinstance(values, Mapping) else ():
+            field = cls.model_fields.get(name)
+            if isinstance(value, bool) and field and field.annotation is not bool:
+                raise ValueError(f"{str(value).lower()} is not a value of {name}")
+        return values
 
     def refuse_unless(self, applies: bool, where: str, *names: str) -> None:
         """Refuse changes to settings that would be ignored."""
@@ -61,9 +63,7 @@ def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
 def _explain(error: Any, values: Any) -> str:
     path = []
     for key in error["loc"]:  # follow the user's own keys, skipping the tags of unions
-        if isinstance(values, Mapping) and key in values:
-            values = values[key]
-        elif isinstance(values, list) and isinstance(key, int):
+        if (isinstance(values, Mapping) and key in values) or (isinstance(values, list) and isinstance(key, int)):
             values = values[key]
         elif error["type"] != "missing" or key != error["loc"][-1]:
             continue
@@ -230,10 +230,19 @@ class BayesSettings(EngineSettings):
     @model_validator(mode="after")
     def _engine_can_honour(self) -> Self:
         self.refuse_unless(self.engine == "native", "engine: native", "sweeps", "max_sweeps")
-        self.refuse_unless(self.engine == "mrbayes", "engine: mrbayes", "generations", "max_generations", "sample_every")
+        self.refuse_unless(
+            self.engine == "mrbayes",
+            "engine: mrbayes",
+            "generations",
+            "max_generations",
+            "sample_every",
+        )
         if self.engine == "mrbayes" and self.correction == "per-class":
             raise ValueError("MrBayes has only correction: binary")
-        if self.sample_every and (self.generations or self.max_generations) < 10 * self.sample_every:
+        if (
+            self.sample_every
+            and (self.generations or self.max_generations) < 10 * self.sample_every
+        ):
             raise ValueError("sample_every leaves fewer than 10 samples in a run")
         return self
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cladebench.core.names import match_taxa
+from cladebench.core.names import match_taxa, name_key
 
 
 def taxon_set(indices: Iterable[int]) -> int:
@@ -130,8 +130,12 @@ class Tree:
         lengths = None if self.lengths is None else self.lengths[order]
         return Tree(tuple(taxa), self.parent[order], lengths)
 
-    def pruned(self, kept: Sequence[int]) -> "Tree":
-        """The unrooted tree of some of the taxa, without lengths."""
+    def without(self, names: Iterable[str]) -> "Tree":
+        """The tree less any of these taxa that it has. Pruning drops the root and the lengths."""
+        gone = set(map(name_key, names))
+        kept = [tip for tip, name in enumerate(self.taxa) if name_key(name) not in gone]
+        if len(kept) == self.n_taxa:
+            return self
         sides = (
             taxon_set(new for new, old in enumerate(kept) if split >> old & 1)
             for split in self.splits()

@@ -67,7 +67,9 @@ def model_script(
             commands += [f"partition kinds = 2: {unordered}, {ordered}", "set partition=kinds"]
     commands.append(f"lset applyto=(all) coding={settings.coding} rates={settings.rates}")
     priors = ("exp(10)", 2) if settings.priors == "exponential" else ("gammadir(1,0.1,1,1)", 1)
-    commands.append(f"prset applyto=(all) brlenspr=unconstrained:{priors[0]} shapepr=exp({priors[1]})")
+    commands.append(
+        f"prset applyto=(all) brlenspr=unconstrained:{priors[0]} shapepr=exp({priors[1]})"
+    )
     n = matrix.n_taxa
     for index, constraint in enumerate(constraints):
         inside, outside = named_safely(constraint.inside, n), named_safely(constraint.outside, n)
@@ -85,7 +87,10 @@ def model_script(
 
 def check_constraints(constraints: Sequence[Constraint], n_taxa: int) -> None:
     for constraint in constraints:
-        if not constraint.required and (constraint.inside | constraint.outside).bit_count() < n_taxa:
+        if (
+            not constraint.required
+            and (constraint.inside | constraint.outside).bit_count() < n_taxa
+        ):
             raise InputError(
                 f"MrBayes cannot forbid a clade that has floating taxa ({constraint.name}); "
                 "use engine: native"
@@ -135,7 +140,9 @@ def sample(
                 f"append={'yes' if done else 'no'} filename=out"
             )
             # Each extension gets new seeds, or it would replay the same random numbers.
-            data, commands = model_script(characters, settings, constraints, derive_seed(seed, done))
+            data, commands = model_script(
+                characters, settings, constraints, derive_seed(seed, done)
+            )
             write_file(folder / "job.nex", script(data, [*commands, chain]))
             run_program([program, "job.nex"], folder, settings.time_limit or _WEEK)
             bar.update(until - done)
@@ -145,5 +152,8 @@ def sample(
                 break
             done, until = until, min(2 * until, last)
     version = re.search(rb"MrBayes v?(\d\S*)", (folder / LOG).read_bytes())
-    summary |= {"generations": until, "program": f"MrBayes {version[1].decode()}" if version else "MrBayes"}
+    summary |= {
+        "generations": until,
+        "program": f"MrBayes {version[1].decode()}" if version else "MrBayes",
+    }
     return samples.analysis(summary, characters)

@@ -66,7 +66,9 @@ def publish(folder: Path, files: Files) -> None:
     with tempfile.TemporaryDirectory(prefix=".cladebench-", dir=folder) as name:
         stage = Path(name)
         write_files(stage, files)
-        stale = [path for path in folder.iterdir() if path.name in record and _is_ours(path, record)]
+        stale = [
+            path for path in folder.iterdir() if path.name in record and _is_ours(path, record)
+        ]
         both = record | {name: [_digest(stage / name), *record.get(name, ())[:1]] for name in files}
         write_file(stage / _RECORD, json.dumps(both))
         (stage / _RECORD).replace(folder / _RECORD)

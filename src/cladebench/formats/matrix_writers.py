@@ -14,7 +14,9 @@ def written_rows(matrix: Matrix, brackets: str = "{}", symbols: str = SYMBOLS) -
         texts = []
         for cell in distinct.tolist():
             states = "".join(symbol for state, symbol in enumerate(symbols) if cell >> state & 1)
-            texts.append("-" if cell < 0 else states.join(brackets) if states[1:] else states or "?")
+            texts.append(
+                "-" if cell < 0 else states.join(brackets) if states[1:] else states or "?"
+            )
         rows.append("".join(np.array(texts, object)[where]))
     return rows
 

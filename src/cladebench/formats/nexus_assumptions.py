@@ -145,7 +145,11 @@ class Assumptions:
             raise InputError(f"there is no {kind.upper()} {name!r}")
         body, vector, span = self.stored[kind, _key(name)]
         self.unused_sets.pop(f"{kind} {_key(name)}", None)
-        plain = {"typeset": (self.types, ""), "wtset": (self.weights, 1), "exset": (self.excluded, 0)}
+        plain = {
+            "typeset": (self.types, ""),
+            "wtset": (self.weights, 1),
+            "exset": (self.excluded, 0),
+        }
         values, default = plain[kind]
         values[span] = default
         self._change(_SETS[kind], body, span, vector)
@@ -173,7 +177,9 @@ class Assumptions:
     def _current_types(self) -> np.ndarray:
         return np.where(self.types == "", self.default_type, self.types)
 
-    def _assignments(self, words: list[str], span: range, vector: bool) -> Iterator[tuple[str, list[int]]]:
+    def _assignments(
+        self, words: list[str], span: range, vector: bool
+    ) -> Iterator[tuple[str, list[int]]]:
         if vector:
             yield from zip(_vector(words, span), ([index] for index in span), strict=True)
             return

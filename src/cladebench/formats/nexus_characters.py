@@ -91,7 +91,9 @@ def _foreign_columns(datatype: str, width: int) -> dict[int, str]:
     """The columns of a MrBayes mixed matrix that are not discrete characters."""
     found = {}
     kind = "standard"
-    for name, low, high in re.findall(r"(?:([a-z]+)\s*:\s*)?(\d{1,9})(?:\s*-\s*(\d{1,9}|\.))?", datatype):
+    for name, low, high in re.findall(
+        r"(?:([a-z]+)\s*:\s*)?(\d{1,9})(?:\s*-\s*(\d{1,9}|\.))?", datatype
+    ):
         kind = name or kind
         last = width if high == "." else min(int(high or low), width)
         if kind not in _DISCRETE:
@@ -100,7 +102,12 @@ def _foreign_columns(datatype: str, width: int) -> dict[int, str]:
 
 
 def _read_matrix(
-    command: Command, form: dict[str, str], alphabet: Alphabet, taxa: list[str], count: int, width: int
+    command: Command,
+    form: dict[str, str],
+    alphabet: Alphabet,
+    taxa: list[str],
+    count: int,
+    width: int,
 ) -> Matrix:
     def chosen(key: str) -> bool:
         return form.get(key, "no").lower() not in ("no", "n")

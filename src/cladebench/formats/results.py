@@ -36,10 +36,39 @@ def read_versioned_json(path: Path) -> dict[str, Any]:
             values = json.loads(read_text(path))
             version = values.pop("format_version")
         except (ValueError, KeyError, AttributeError, TypeError):
-            raise InputError("this is not a result that cladebench wrote, or it is damaged") from None
+            raise InputError(
+                "this is not a result that cladebench wrote, or it is damaged"
+            ) from None
         if version != FORMAT_VERSION:
             raise InputError(f"format version {version} needs a later release of cladebench")
     return dict(values)
+
+
+def consensus_values(consensus: Consensus) -> dict[str, Any]:
+    """A consensus as JSON values. Splits are hexadecimal."""
+    return {
+        "taxa": consensus.taxa,
+        "splits": [f"{split:x}" for split in consensus.splits],
+        "supports": {
+            name: [None if value == np.inf else value for value in values.tolist()]
+            for name, values in consensus.supports.items()
+        },
+        "lengths": consensus.lengths
+        and {f"{s:x}": length for s, length in consensus.lengths.items()},
+    }
+
+
+def consensus_from(stored: Mapping[str, Any]) -> Consensus:
+    """The reverse of `consensus_values`."""
+    return Consensus(
+        tuple(stored["taxa"]),
+        tuple(int(split, 16) for split in stored["splits"]),
+        {  # a split that constraints require has infinite Bremer support
+            name: np.array([np.inf if value is None else value for value in values], float)
+            for name, values in stored["supports"].items()
+        },
+        stored["lengths"] and {int(s, 16): length for s, length in stored["lengths"].items()},
+    )
 
 
 def analysis_files(analysis: Analysis, outgroup: int = 0, keep_trees: int | None = None) -> Files:
@@ -48,20 +77,11 @@ def analysis_files(analysis: Analysis, outgroup: int = 0, keep_trees: int | None
     n = len(whole.taxa)
     sides = [taxon_list(side_without(split, n, outgroup), whole.taxa) for split in shown.splits]
     unconverged = analysis.summary.get("converged") is False
-    stored = {
-        "taxa": whole.taxa,
-        "splits": [f"{split:x}" for split in whole.splits],
-        "supports": {
-            name: [None if value == np.inf else value for value in values.tolist()]
-            for name, values in whole.supports.items()
-        },
-        "lengths": whole.lengths and {f"{s:x}": length for s, length in whole.lengths.items()},
-    }
     marks = {"converged": [False] * len(sides)} if unconverged else {}
     files: Files = {
         "consensus.nex": consensus_nexus(shown, outgroup, "NOT CONVERGED" if unconverged else ""),
         "splits.tsv": tsv({"split": sides, **shown.supports, **marks}),
-        "consensus.json": versioned_json(stored, indent=None),
+        "consensus.json": versioned_json(consensus_values(whole), indent=None),
     }
     if analysis.trees is not None:
         kept = evenly_spaced(len(analysis.trees), keep_trees)
@@ -83,22 +103,15 @@ def read_traces(folder: Path) -> dict[str, np.ndarray] | None:
     if not runs:
         return None
     numbers = np.repeat(sorted(paths), [len(run["step"]) for run in runs])
-    return {"run": numbers} | {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+    return {"run": numbers} | {
+        name: np.concatenate([run[name] for run in runs]) for name in runs[0]
+    }
 
 
 def read_analysis(folder: str | PathLike[str], with_trees: bool = True) -> Analysis:
     """Read a stored analysis. Without its trees this is quick, however many there are."""
     folder = Path(folder)
-    stored = read_versioned_json(folder / "consensus.json")
-    consensus = Consensus(
-        tuple(stored["taxa"]),
-        tuple(int(split, 16) for split in stored["splits"]),
-        {  # a split that constraints require has infinite Bremer support
-            name: np.array([np.inf if value is None else value for value in values], float)
-            for name, values in stored["supports"].items()
-        },
-        stored["lengths"] and {int(s, 16): length for s, length in stored["lengths"].items()},
-    )
+    consensus = consensus_from(read_versioned_json(folder / "consensus.json"))
     summary = read_versioned_json(folder / "summary.json")
     if not with_trees or not (folder / "trees.nwk").exists():
         return Analysis(consensus, summary)

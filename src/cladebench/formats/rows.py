@@ -57,7 +57,9 @@ class RowReader:
 
     def _values(self, name: str, cells: str, done: int) -> np.ndarray:
         try:
-            return self.alphabet.values(cells, None if self.foreign is None else self.foreign[done:])
+            return self.alphabet.values(
+                cells, None if self.foreign is None else self.foreign[done:]
+            )
         except CellError as error:
             spaced = done + error.offset < 3 and not cells[error.offset].isdigit()
             hint = "; a name with spaces needs quotes or underscores" if spaced else ""
@@ -67,7 +69,9 @@ class RowReader:
         cause = f" has {found} cells, but {self.width} are declared"
         if dash := _DASH.search(self.command.text):
             line = self.command.line(dash.start(1))
-            cause += f"; also, line {line}: {dash[1]!r} has a typographic dash, {dash[2]!r}, for '-'"
+            cause += (
+                f"; also, line {line}: {dash[1]!r} has a typographic dash, {dash[2]!r}, for '-'"
+            )
         return self._error(name, cause, position)
 
     def _wrong_count(self, names: Sequence[str]) -> InputError:
@@ -127,7 +131,11 @@ class RowReader:
         values = np.empty((self.count, self.width), np.int64)
         line = 0
         while (name := self._name(line)) is not None:
-            key = name_key(name).casefold() if self.names is None or named_once else str(line % self.count)
+            key = (
+                name_key(name).casefold()
+                if self.names is None or named_once
+                else str(line % self.count)
+            )
             if key not in rows:
                 if len(names) == self.count:
                     cause = f" is not among the {self.count} in the first block of the matrix"

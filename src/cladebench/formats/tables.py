@@ -4,14 +4,19 @@ import csv
 import io
 import math
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cladebench.core.tree import members
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+if TYPE_CHECKING:
+    import pandas
+
+_FORMULA = re.compile(r"'*[-=+@\t\r].")
 
 
 def cell_text(value: Any) -> str:
@@ -28,7 +33,7 @@ def cell_text(value: Any) -> str:
         whole = float(value).is_integer() and abs(value) < 2**53
         return "" if math.isnan(value) else str(int(value)) if whole else f"{value:.10g}"
     text = "" if value is None else str(value)
-    return "'" + text if text.startswith(_FORMULA_STARTS) and len(text) > 1 else text
+    return "'" + text if _FORMULA.match(text) else text
 
 
 def tsv_lines(rows: Iterable[Iterable[Any]]) -> str:
@@ -49,3 +54,23 @@ def taxon_list(side: int, taxa: Sequence[str]) -> str:
     """A set of taxa joined by commas. A name with a comma in it goes in single quotes."""
     names = (taxa[taxon] for taxon in members(side))
     return ",".join("'" + n.replace("'", "''") + "'" if "," in n else n for n in names)
+
+
+def tsv_rows(rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> str:
+    """A table from its rows. `columns` come first, and are there even if no row is."""
+    names = list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
+    return tsv_lines([names, *([row.get(name) for name in names] for row in rows)])
+
+
+def read_table(path: Path, text: Collection[str]) -> "pandas.DataFrame":
+    """Read one of our tables. Columns named in `text` stay text, without any added apostrophe."""
+    import pandas
+
+    table = pandas.read_csv(
+        path, sep="\t", dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""]
+    )
+    for name in table.columns.intersection(list(text)):
+        table[name] = (
+            table[name].fillna("").str.replace(f"^'(?={_FORMULA.pattern})", "", regex=True)
+        )
+    return table

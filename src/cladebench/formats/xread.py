@@ -68,13 +68,21 @@ def _read_blocks(
             name = line[1]
             if name_key(name) not in names and len(names) == count:
                 hint = suggestion(name, [known for _, known in names.values()])
-                raise command.error(f"taxon {name!r} is beyond the {count} declared{hint}", line.start())
+                raise command.error(
+                    f"taxon {name!r} is beyond the {count} declared{hint}", line.start()
+                )
             row = names.setdefault(name_key(name), (len(names), name))[0]
-            cells = line[2].split() if kind in ("continuous", "landmarks") else alphabet.compact(line[2])
+            cells = (
+                line[2].split()
+                if kind in ("continuous", "landmarks")
+                else alphabet.compact(line[2])
+            )
             block_width = block_width if seen else len(cells)
             if row in seen or len(cells) != block_width or done + block_width > width:
                 expected = min(block_width, width - done)
-                cause = "appears twice" if row in seen else f"has {len(cells)} cells, not {expected},"
+                cause = (
+                    "appears twice" if row in seen else f"has {len(cells)} cells, not {expected},"
+                )
                 raise command.error(f"taxon {name!r} {cause} in this block", line.start())
             seen.add(row)
             try:

@@ -12,13 +12,22 @@ from cladebench.core.matrix import Matrix
 from cladebench.core.seeds import derive_seed
 from cladebench.core.settings import ParsimonySettings
 from cladebench.core.splits import SplitTable
+from cladebench.core.tree import Tree
 from cladebench.core.work import progress
 from cladebench.parsimony.bremer import Rivals, stand_in
 from cladebench.parsimony.coding import Columns
 from cladebench.parsimony.resampling import resampled_supports
 from cladebench.parsimony.scoring import Fit, score_summary
-from cladebench.parsimony.search import Best, Found, Searcher, Ties, all_ties, as_forest, best_so_far
-from cladebench.parsimony.workspace import TIE
+from cladebench.parsimony.search import (
+    Best,
+    Found,
+    Searcher,
+    Ties,
+    all_ties,
+    as_forest,
+    best_so_far,
+)
+from cladebench.parsimony.workspace import TIE, kernel_tree
 
 
 def _strict_splits(searcher: Searcher, taxa: Sequence[str], ties: Ties) -> list[int]:
@@ -114,3 +123,21 @@ def search(
         "attempts": best.attempts,
     }
     return Analysis(Consensus(matrix.taxa, tuple(splits), supports), summary, forest)
+
+
+def dispensable(
+    matrix: Matrix,
+    concavity: float | None,
+    constraints: Sequence[Constraint],
+    optimal: Tree,
+    banned: Sequence[Constraint],
+    seed: int,
+) -> list[bool]:
+    """For each forbidden group, whether a search finds a tree without it as good as `optimal`."""
+    columns, start = Columns.of(matrix), kernel_tree(optimal)
+    best = Searcher(columns.problem(concavity, constraints)).improve(seed, start).score
+    found = []
+    for group in banned:
+        searcher = Searcher(columns.problem(concavity, [*constraints, group]))
+        found.append(searcher.improve(seed, start, searcher.patience + 10).score <= best + TIE)
+    return found

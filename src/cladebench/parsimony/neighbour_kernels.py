@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cladebench.core.references import by_reference
 from cladebench.core.jit import inline, inner, kernel
 from cladebench.core.random_kernels import scramble
+from cladebench.core.references import by_reference
 from cladebench.parsimony.coding import Coded
 from cladebench.parsimony.set_kernels import must_change, refresh, settle
 from cladebench.parsimony.tbr_kernels import add_taxa, climb, list_moves
@@ -43,7 +43,9 @@ def _note(work: Work, node: int, cut: int, move: int, costs: np.ndarray, ways: n
 
 
 @inner
-def _bound_splits(coded: Coded, work: Work, limit: float, costs: np.ndarray, ways: np.ndarray) -> None:
+def _bound_splits(
+    coded: Coded, work: Work, limit: float, costs: np.ndarray, ways: np.ndarray
+) -> None:
     """For each edge of a settled tree, the cheapest TBR move up to `limit` that removes it.
 
     A move removes the edges between its cut and its two new ends.
@@ -77,7 +79,9 @@ def _bound_splits(coded: Coded, work: Work, limit: float, costs: np.ndarray, way
 
 
 @kernel
-def bound_splits(coded: Coded, work: Work, limit: float, costs: np.ndarray, ways: np.ndarray) -> None:
+def bound_splits(
+    coded: Coded, work: Work, limit: float, costs: np.ndarray, ways: np.ndarray
+) -> None:
     """`_bound_splits` for the tree in `work.tree`."""
     coded, work = by_reference(coded), by_reference(work)
     settle(coded, work)

@@ -38,7 +38,9 @@ def _groups(matrix: Matrix) -> Iterator[tuple[np.ndarray, bool, np.ndarray]]:
         for start in range(0, len(alike), width):
             columns = alike[start : start + width]
             cells = matrix.cells[:, columns]
-            allowed = (cells >> np.arange(size, dtype=np.uint32)[:, None, None] & 1 > 0) | (cells == 0)
+            allowed = (cells >> np.arange(size, dtype=np.uint32)[:, None, None] & 1 > 0) | (
+                cells == 0
+            )
             yield columns, ordered, np.where(allowed, np.int32(0), np.int32(_IMPOSSIBLE))
 
 
@@ -55,7 +57,9 @@ def _down_pass(tips: np.ndarray, ordered: bool, parents: np.ndarray) -> np.ndarr
 
 def character_steps(matrix: Matrix, trees: Tree | Forest) -> np.ndarray:
     """int (trees, characters): the steps of every character. Polytomies are hard."""
-    parents = trees.with_taxa(matrix.taxa).parent[None] if isinstance(trees, Tree) else trees.parents
+    parents = (
+        trees.with_taxa(matrix.taxa).parent[None] if isinstance(trees, Tree) else trees.parents
+    )
     steps = np.zeros((len(parents), matrix.n_characters), np.int64)
     for columns, ordered, tips in _groups(matrix):
         count = max(1, _CHUNK // (2 * tips.size))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cladebench.core.references import by_reference
 from cladebench.core.jit import inner, kernel
 from cladebench.core.random_kernels import below, uniform
+from cladebench.core.references import by_reference
 from cladebench.parsimony.coding import Coded
 from cladebench.parsimony.set_kernels import refresh, rescore, settle, step_price
 from cladebench.parsimony.tbr_kernels import add_taxa, climb, list_moves, make_move
@@ -54,7 +54,9 @@ def _drift(coded: Coded, work: Work) -> None:
     edges = work.tree.shape[1] - 1
     for _ in range(2 * edges):
         cut = 1 + below(work.stream, edges)
-        found = list_moves(coded, work, cut, TIE - _WARMTH * step * np.log(uniform(work.stream)), False)
+        found = list_moves(
+            coded, work, cut, TIE - _WARMTH * step * np.log(uniform(work.stream)), False
+        )
         if found:
             make_move(coded, work, cut, below(work.stream, found))
 

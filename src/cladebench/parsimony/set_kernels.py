@@ -59,7 +59,9 @@ def _merge(sets: np.ndarray, out: int, a: int, b: int, old: int, disjoint: Vecto
 
 
 @inline
-def _fitch_block(sets: np.ndarray, out: int, a: int, b: int, old: int, first: int, last: int) -> Vector:
+def _fitch_block(
+    sets: np.ndarray, out: int, a: int, b: int, old: int, first: int, last: int
+) -> Vector:
     disjoint = clash(sets, a, b, first, last)
     word = first + 4
     difference = _merge(sets, out + first, a + first, b + first, old + first, disjoint)
@@ -195,7 +197,9 @@ def gap_cost(coded: Coded, work: Work, tree: np.ndarray) -> float:
                 store(costs, (node * states + state) * 16, running)
         steps = spread(np.float32(1e9))
         for state in range(states):
-            steps = smaller(steps, load(costs, state * 16) + load(costs, (order[0] * states + state) * 16))
+            steps = smaller(
+                steps, load(costs, state * 16) + load(costs, (order[0] * states + state) * 16)
+            )
         for index in range(8 * group, min(8 * group + 8, len(coded.gapped))):
             origin = len(coded.fit) // 2 - coded.gapped_least[index]
             exact, filled = int(lane(steps, index % 8)), int(lane(steps, index % 8 + 8))
@@ -227,7 +231,9 @@ def rescore(coded: Coded, work: Work) -> float:
         work.extra[character] = work.offset[character]
     for node in range(tip_count(tree) - 1, tree.shape[1]):
         inside = node >= tip_count(tree)  # the first turn is for tip 0's edge
-        left, right = (tree[LEFT, node], tree[RIGHT, node]) if inside else (tree[LEFT, 0], tree[RIGHT, 0])
+        left, right = (
+            (tree[LEFT, node], tree[RIGHT, node]) if inside else (tree[LEFT, 0], tree[RIGHT, 0])
+        )
         count_steps(coded, work, row(sets, DOWN, left), row(sets, DOWN, right), 1)
     status.slack = gap_cost(coded, work, tree)
     status.score = tally(coded, work) + status.slack

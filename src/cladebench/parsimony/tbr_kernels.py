@@ -82,7 +82,9 @@ def _bisect(coded: Coded, work: Work, cut: int) -> None:
             node, beside = tree[PARENT, child], sibling(tree, child)
             tail = _enqueue(queue, tail, beside, lower, row(sets, UP, node))
             fresh = row(sets, CUT, node)
-            if not fitch(sets, blocks, fresh, lower, row(sets, DOWN, beside), row(sets, DOWN, node)):
+            if not fitch(
+                sets, blocks, fresh, lower, row(sets, DOWN, beside), row(sets, DOWN, node)
+            ):
                 break
             rows[node] = row(sets, CUT_EDGE, node)
             fitch(sets, blocks, rows[node], fresh, row(sets, UP, node), 0)
@@ -99,7 +101,9 @@ def _bisect(coded: Coded, work: Work, cut: int) -> None:
 
 
 @inline
-def _list_edges(work: Work, part: int, count: int, first: int, last: int, skip: int, omit: int) -> int:
+def _list_edges(
+    work: Work, part: int, count: int, first: int, last: int, skip: int, omit: int
+) -> int:
     """Add a preorder range of edges, less two, to one part's list. Returns the list's length."""
     for place in range(first, last):
         node = work.order[np.uint32(place)]

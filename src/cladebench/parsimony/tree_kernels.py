@@ -103,7 +103,9 @@ def reconnect(tree: np.ndarray, cut: int, edge: int, root: int) -> None:
 
 
 @inner
-def export_tree(tree: np.ndarray, order: np.ndarray, number: np.ndarray, parents: np.ndarray) -> None:
+def export_tree(
+    tree: np.ndarray, order: np.ndarray, number: np.ndarray, parents: np.ndarray
+) -> None:
     """Write a laid-out tree as a row of a `Forest`; `number` receives each node's new number."""
     n = tip_count(tree)
     following = 2 * n - 3

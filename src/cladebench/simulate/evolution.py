@@ -9,6 +9,7 @@ import numpy as np
 import pyvolve
 
 from cladebench.core.matrix import SYMBOLS
+from cladebench.core.mk import rate_matrix
 from cladebench.core.tree import Tree
 from cladebench.simulate.settings import SimulationSettings
 
@@ -21,14 +22,6 @@ def _copy_site(site: pyvolve.Site, _: object) -> pyvolve.Site:
 
 # pyvolve deep-copies every site on every branch, and the generic way takes most of its time.
 pyvolve.Site.__deepcopy__ = _copy_site
-
-
-def rate_matrix(states: int, ordered: bool) -> np.ndarray:
-    """The Mk model's Q, scaled to one change per unit length."""
-    steps = np.abs(np.subtract.outer(np.arange(states), np.arange(states)))
-    rates = (steps == 1 if ordered else steps > 0).astype(float)
-    rates /= rates.sum() / states
-    return rates - np.diag(rates.sum(axis=1))
 
 
 def _model(settings: SimulationSettings, states: int, ordered: bool) -> pyvolve.Model:
@@ -68,7 +61,11 @@ def evolve(
     finally:
         np.random.set_state(before)
         sys.setrecursionlimit(limit)
-    numbers = ("ACGT", "\0\1\0\1") if settings.model == "hky" else (SYMBOLS, bytes(range(32)).decode())
+    numbers = (
+        ("ACGT", "\0\1\0\1") if settings.model == "hky" else (SYMBOLS, bytes(range(32)).decode())
+    )
     sequences = evolver.get_sequences(anc=True)
     text = "".join(sequences[str(node)] for node in range(len(tree.parent)))
-    return np.frombuffer(text.translate(str.maketrans(*numbers)).encode(), np.uint8).reshape(-1, count)
+    return np.frombuffer(text.translate(str.maketrans(*numbers)).encode(), np.uint8).reshape(
+        -1, count
+    )

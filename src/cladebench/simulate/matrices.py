@@ -42,7 +42,9 @@ def _kept(
     return np.hstack(parts)[:, :count]
 
 
-def _one_matrix(tree: Tree, settings: SimulationSettings, source: Matrix | None, seed: int) -> Matrix:
+def _one_matrix(
+    tree: Tree, settings: SimulationSettings, source: Matrix | None, seed: int
+) -> Matrix:
     rng = np.random.default_rng(seed)
     sizes, shares = np.array(sorted(settings.states.items())).T
     states = rng.choice(sizes.astype(int), settings.characters, p=shares / shares.sum())

@@ -50,7 +50,9 @@ def missing_cells(
     if settings.pattern == "blocks":
         lost = _some((n, settings.blocks), round(settings.share * n * settings.blocks), rng)
         return lost[:, np.arange(characters) * settings.blocks // characters]
-    rows = _fossils(tree, settings.fossils, rng) if settings.pattern == "fossils" else np.ones(n, bool)
+    rows = (
+        _fossils(tree, settings.fossils, rng) if settings.pattern == "fossils" else np.ones(n, bool)
+    )
     count = round(settings.share * n * characters)
     if count > rows.sum() * characters:
         raise InputError(

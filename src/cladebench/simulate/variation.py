@@ -26,7 +26,9 @@ def _is_distribution(value: Any) -> bool:
     return isinstance(value, Mapping) and len(value) == 1 and next(iter(value)) in DISTRIBUTIONS
 
 
-def _places(values: Any, wanted: Callable[[Any], bool], at: Place = ()) -> Iterator[tuple[Place, Any]]:
+def _places(
+    values: Any, wanted: Callable[[Any], bool], at: Place = ()
+) -> Iterator[tuple[Place, Any]]:
     if wanted(values):
         yield at, values
     elif isinstance(values, Mapping) and not _is_distribution(values):
@@ -70,7 +72,9 @@ def _draw(kind: str, given: Any, whole: bool, rng: np.random.Generator) -> Any:
         return given[rng.integers(len(given))]
     try:
         if kind == "quantiles":
-            points, values = zip(*sorted((float(p), float(v)) for p, v in given.items()), strict=True)
+            points, values = zip(
+                *sorted((float(p), float(v)) for p, v in given.items()), strict=True
+            )
             if (points[0], points[-1]) != (0, 100) or any(a > b for a, b in pairwise(values)):
                 raise ValueError
             value = np.interp(rng.uniform(0, 100), points, values)
@@ -98,3 +102,8 @@ def drawn(recipe: Mapping[str, Any], seed: int) -> tuple[dict[str, Any], dict[st
             raise InputError(f"{name}: {error}") from None
         result = _with(result, place, values[name])
     return values, result
+
+
+def drawn_names(recipe: Mapping[str, Any]) -> list[str]:
+    """The settings of a recipe that are distributions."""
+    return [_name(place) for place, _ in _places(recipe, _is_distribution)]

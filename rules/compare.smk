@@ -1,0 +1,94 @@
+"""Needs analyses/ and hypotheses/ of a matrix without a true tree. Makes its tables and trees."""
+
+
+rule compare_methods:
+    """List shared groups, conflicts and the taxa that blur a consensus."""
+    input:
+        results=lambda wildcards: STUDY.subject_inputs(wildcards),
+    output:
+        files=STUDY.comparison_files("{subject}"),
+    log:
+        f"{ROOT}/logs/compare/{{subject}}/methods.log",
+    resources:
+        mem_mb=usual_memory,
+        runtime=usual_time,
+    params:
+        stage="compare.run",
+        job=subject_job,
+    script:
+        "../scripts/run_stage.py"
+
+
+rule cost_hypotheses:
+    """Find each hypothesis's parsimony cost and posterior probability."""
+    input:
+        results=lambda wildcards: STUDY.subject_inputs(wildcards, prior=False),
+    output:
+        hypotheses=report(f"{ROOT}/tables/{{subject}}/hypotheses.tsv", category="Tables"),
+        steps=report(f"{ROOT}/tables/{{subject}}/steps.tsv", category="Tables"),
+    log:
+        f"{ROOT}/logs/compare/{{subject}}/costs.log",
+    resources:
+        mem_mb=usual_memory,
+        runtime=usual_time,
+    params:
+        stage="hypotheses.costs",
+        job=subject_job,
+    script:
+        "../scripts/run_stage.py"
+
+
+rule weigh_characters:
+    """Fit every character on each hypothesis's trees."""
+    input:
+        results=lambda wildcards: STUDY.subject_inputs(wildcards, prior=False),
+    output:
+        characters=report(f"{ROOT}/tables/{{subject}}/characters.tsv", category="Tables"),
+        sides=report(f"{ROOT}/tables/{{subject}}/sides.tsv", category="Tables"),
+    log:
+        f"{ROOT}/logs/compare/{{subject}}/characters.log",
+    resources:
+        mem_mb=usual_memory,
+        runtime=usual_time,
+    params:
+        stage="hypotheses.characters",
+        job=subject_job,
+    script:
+        "../scripts/run_stage.py"
+
+
+rule check_prior:
+    """Count where the prior alone puts the focal taxa."""
+    input:
+        results=lambda wildcards: STUDY.subject_inputs(wildcards, "bayes", prior=True),
+    output:
+        prior=report(f"{ROOT}/tables/{{subject}}/prior.tsv", category="Tables"),
+    log:
+        f"{ROOT}/logs/compare/{{subject}}/prior.log",
+    resources:
+        mem_mb=usual_memory,
+        runtime=usual_time,
+    params:
+        stage="hypotheses.prior",
+        job=subject_job,
+    script:
+        "../scripts/run_stage.py"
+
+
+rule map_characters:
+    """Sample the histories of chosen characters."""
+    input:
+        results=lambda wildcards: STUDY.subject_inputs(wildcards, "bayes", prior=False),
+    output:
+        changes=report(f"{ROOT}/tables/{{subject}}/changes.tsv", category="Tables"),
+        maps=f"{ROOT}/tables/{{subject}}/maps.json",
+    log:
+        f"{ROOT}/logs/compare/{{subject}}/maps.log",
+    resources:
+        mem_mb=usual_memory,
+        runtime=usual_time,
+    params:
+        stage="maps.run",
+        job=subject_job,
+    script:
+        "../scripts/run_stage.py"

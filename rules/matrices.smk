@@ -1,0 +1,19 @@
+"""Makes matrices/DATASET/BATCH/, from the settings or from the user's files."""
+
+
+rule prepare_matrices:
+    """Simulate or read a batch of matrices."""
+    input:
+        files=STUDY.matrices_inputs,
+    output:
+        matrices=directory(f"{ROOT}/matrices/{{dataset}}/{{batch}}"),
+    log:
+        f"{ROOT}/logs/matrices/{{dataset}}/{{batch}}.log",
+    resources:
+        mem_mb=usual_memory,
+        runtime=usual_time,
+    params:
+        stage="matrices.run",
+        job=as_json(STUDY.matrices_job),
+    script:
+        "../scripts/run_stage.py"

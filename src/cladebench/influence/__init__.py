@@ -1,0 +1,1 @@
+"""Which characters decide between placements (King 2019)."""

@@ -1,0 +1,1 @@
+"""Studies: their settings, their plan, and the stages that the workflow runs."""

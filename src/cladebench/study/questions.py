@@ -1,0 +1,130 @@
+"""Turning a dataset's groups, hypotheses and experiments into constraints and matrices."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cladebench.core.constraints import Constraint, build_constraints, check_possible, named_taxa
+from cladebench.core.errors import InputError, concerning
+from cladebench.core.matrix import Matrix
+from cladebench.core.names import find_taxa, name_key
+from cladebench.core.overrides import select_characters
+from cladebench.core.settings import ConstraintSettings, InferenceSettings
+from cladebench.core.tree import members
+from cladebench.study.settings import FREE, ORIGINAL, PRIOR, QuestionSettings
+
+
+class Question:
+    """A dataset's names, resolved against one of its matrices."""
+
+    def __init__(self, settings: QuestionSettings, matrix: Matrix) -> None:
+        self.settings = settings
+        self.matrix = matrix
+        self.groups: dict[str, int] = {}
+        for name, listed in settings.groups.items():
+            with concerning(f"groups.{name}"):
+                if name_key(name) in map(name_key, matrix.taxa):
+                    raise InputError("a group cannot have the name of a taxon")
+                self.groups[name] = self.taxa(listed)
+        with concerning("outgroup"):
+            self.outgroup = find_taxa([settings.outgroup or matrix.taxa[0]], matrix.taxa)[0]
+        with concerning("focal"):
+            self.focal = self.taxa(settings.focal)
+
+    def taxa(self, names: Sequence[str]) -> int:
+        return named_taxa(names, self.matrix.taxa, self.groups)
+
+    def hypothesis(self, name: str) -> tuple[Constraint, ...]:
+        if name == FREE:
+            return ()
+        with concerning(f"hypotheses.{name}"):
+            built = build_constraints(self.settings.hypotheses[name], self.matrix.taxa, self.groups)
+            if not built:
+                raise InputError("a hypothesis must require or forbid a clade")
+            return built
+
+    def positions(self) -> Mapping[str, tuple[Constraint, ...]]:
+        """For each position of the prior check, the constraints that put the focal taxa there.
+
+        Every position's clade holds throughout, with the focal taxa inside it or outside.
+        """
+        check = self.settings.prior_check
+        assert check is not None
+        n = self.matrix.n_taxa
+        with concerning("prior_check"):
+            clades = {name: self.taxa(taxa) & ~self.focal for name, taxa in check.positions.items()}
+            firm = ((1 << n) - 1) & ~self.taxa(check.floating) | self.focal
+            if len(set(clades.values()) - {0}) < len(clades):
+                raise InputError("each position needs a different clade, besides the focal taxa")
+            found = {}
+            for name, stem in clades.items():
+                sides = {self.focal, stem, stem | self.focal}
+                sides |= {c | self.focal if not stem & ~c else c for c in clades.values()}
+                found[name] = tuple(
+                    Constraint(side, firm & ~side, name=f"the position {name!r}")
+                    for side in sorted(sides)
+                    if min(side.bit_count(), (firm & ~side).bit_count()) > 1
+                )
+                check_possible(found[name], self.matrix.taxa)
+        return found
+
+    def constraints(
+        self, method: InferenceSettings, experiment: str = ORIGINAL, hypothesis: str = FREE
+    ) -> tuple[Constraint, ...]:
+        """A method's own constraints, with a hypothesis's or those that all positions share."""
+        own = getattr(method, "constraints", ConstraintSettings())
+        with concerning("constraints"):
+            found = build_constraints(own, self.matrix.taxa, self.groups)
+        found += self.hypothesis(hypothesis)
+        if experiment == PRIOR:
+            first, *others = self.positions().values()
+            shared = [{each.inside for each in other} for other in others]
+            found += tuple(c for c in first if all(c.inside in sides for sides in shared))
+        check_possible(found, self.matrix.taxa)
+        return found
+
+    def changed(self, experiment: str) -> Matrix:
+        """The matrix after an experiment."""
+        matrix = self.matrix
+        if experiment == ORIGINAL:
+            return matrix
+        blank = np.zeros(matrix.cells.shape, bool)
+        excluded = matrix.excluded
+        if experiment == PRIOR:
+            blank[members(self.focal)] = True
+        else:
+            changes = self.settings.experiments[experiment]
+            with concerning(f"experiments.{experiment}"):
+                excluded = excluded | select_characters(changes.exclude, matrix.n_characters)
+                for rule in changes.blank:
+                    chosen = self.taxa(rule.taxa or matrix.taxa) & ~self.taxa(rule.except_)
+                    rows = np.isin(np.arange(matrix.n_taxa), members(chosen))
+                    if rule.where_unknown:
+                        other = select_characters(str(rule.where_unknown), matrix.n_characters)
+                        rows &= matrix.cells[:, other][:, 0] == 0
+                    blank |= np.outer(rows, select_characters(rule.characters, matrix.n_characters))
+                if not matrix.cells[blank].any() and (excluded == matrix.excluded).all():
+                    raise InputError("this changes no scored cell and excludes no character")
+        cells = np.where(blank, np.uint32(0), matrix.cells)
+        return replace(matrix, cells=cells, gaps=matrix.gaps & ~blank, excluded=excluded)
+
+    def mapped(self) -> list[int]:
+        """The characters to map."""
+        with concerning("map"):
+            chosen = select_characters(self.settings.map, self.matrix.n_characters)
+            for character in np.flatnonzero(
+                chosen & ~(self.matrix.active & self.matrix.cells.any(axis=0))
+            ):
+                raise InputError(f"character {character + 1} is excluded or wholly unscored")
+        return np.flatnonzero(chosen).tolist()
+
+
+def variants(settings: QuestionSettings, method_type: str) -> list[tuple[str, str]]:
+    """The experiments and hypotheses under which a method is run, besides its plain analysis."""
+    if not settings.hypotheses or method_type not in ("parsimony", "bayes"):
+        return []
+    pairs = [
+        (e, h) for e in (ORIGINAL, *settings.experiments) for h in (FREE, *settings.hypotheses)
+    ]
+    return pairs[1:] + [(PRIOR, FREE)] * bool(settings.prior_check and method_type == "bayes")
