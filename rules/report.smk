@@ -10,7 +10,7 @@ rule record_settings:
     localrule: True
     params:
         stage="report.record_settings",
-        job=lambda wildcards: STUDY.settings_job().model_dump_json(),
+        job=lambda wildcards: STUDY.report_job().model_dump_json(),
     script:
         "../scripts/run_stage.py"
 
@@ -52,6 +52,6 @@ rule write_report:
     localrule: True
     params:
         stage="report.run",
-        job=lambda wildcards: STUDY.plan_job(drawn=True).model_dump_json(),
+        job=lambda wildcards: STUDY.report_job().model_dump_json(),
     script:
         "../scripts/run_stage.py"

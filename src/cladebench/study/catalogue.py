@@ -9,13 +9,40 @@ from cladebench.simulate.variation import drawn_names
 from cladebench.study.plan import WORKFLOW, Dataset, Plan, slug
 
 
-class Figure(NamedTuple):
-    """`name` is the file's stem, `kind` names its caption, and `about` what to draw."""
+_TITLES = {
+    "guide": "The triangle",
+    "methods": "The methods",
+    "grid": "The grid",
+    "supports": "Support measures",
+    "accuracy": "Accuracy",
+    "calibration": "Calibration",
+    "trend": "Trend",
+    "per-matrix": "Each matrix",
+    "tree": "Consensus",
+    "influence": "Influential characters",
+    "missing": "Influence and missing data",
+    "map": "Map",
+}
 
-    name: str
+
+class Figure(NamedTuple):
+    """`subject` is the dataset or matrix and then any details, and `about` says what to draw."""
+
     kind: str
-    title: str
+    subject: tuple[str, ...]
     about: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return "--".join([self.kind, *map(slug, self.subject)])
+
+    @property
+    def section(self) -> str:
+        return self.subject[0] if self.subject else "How to read the triangles"
+
+    @property
+    def title(self) -> str:
+        return ", ".join([_TITLES[self.kind], *self.subject[1:]])
 
     @property
     def caption(self) -> str:
@@ -23,18 +50,12 @@ class Figure(NamedTuple):
 
     @property
     def files(self) -> list[str]:
-        return [
-            f"{self.name}.{end}" for end in ("pdf", "png")[: 1 if self.kind == "per-matrix" else 2]
-        ]
+        """A PDF and, unless it has many pages, a PNG."""
+        return [f"{self.name}.pdf", *[f"{self.name}.png"] * (self.kind != "per-matrix")]
 
 
-def _figure(kind: str, *subject: str, **about: Any) -> Figure:
-    name = (
-        slug("-".join([kind, *subject]))
-        if len(subject) < 2
-        else "--".join([kind, *map(slug, subject)])
-    )
-    return Figure(name, kind, ", ".join(subject), about)
+def _figure(kind: str, *parts: str, **about: Any) -> Figure:
+    return Figure(kind, parts, about)
 
 
 def compared_supports(plan: Plan) -> list[str]:

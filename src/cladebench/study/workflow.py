@@ -248,6 +248,7 @@ class Workflow:
         plan = Plan(study=study, datasets=datasets)
         return PlanJob(source=source_hash(*rooms), plan=plan, subject=subject)
 
-    def settings_job(self) -> PlanJob:
+    def report_job(self) -> PlanJob:
+        """A job for the whole study that also lists its tables and figures."""
         job = self.plan_job(drawn=True)
         return job.model_copy(update={"extra": {"files": [*self.table_files(), *self.figures]}})

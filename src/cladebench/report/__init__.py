@@ -1,0 +1,1 @@
+"""A study's tables as sentences, and everything as one page."""
