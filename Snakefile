@@ -1,4 +1,4 @@
-"""cladebench: compare tree-inference methods on morphological characters."""
+# cladebench: compare tree-inference methods on morphological characters.
 
 from snakemake.utils import min_version
 

@@ -26,7 +26,9 @@ RUNS = 8
 
 def effective_samples(analysis):
     table, length = SplitTable.of(analysis.trees), len(analysis.trees) // RUNS
-    runs = np.array([table.counts(slice(r * length, (r + 1) * length)) for r in range(RUNS)]) / length
+    runs = (
+        np.array([table.counts(slice(r * length, (r + 1) * length)) for r in range(RUNS)]) / length
+    )
     p = runs.mean(axis=0)
     middling = (p >= 0.1) & (p <= 0.9)
     return (p * (1 - p))[middling].sum() / runs.var(axis=0, ddof=1)[middling].sum()
@@ -40,7 +42,11 @@ def native_rate(matrix, sweeps):
 
 def mrbayes_rate(matrix, generations, chains):
     settings = BayesSettings(
-        engine="mrbayes", runs=RUNS, chains=chains, generations=generations // chains, sample_every=50
+        engine="mrbayes",
+        runs=RUNS,
+        chains=chains,
+        generations=generations // chains,
+        sample_every=50,
     )
     before = os.times().children_user
     with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-"""Validates the study and its files before any job starts, and plans its jobs."""
+# Validates the study and its files before any job starts, and plans its jobs.
 
 from cladebench.core.errors import CladebenchError
 from cladebench.study import resources as estimates

@@ -1,4 +1,4 @@
-"""Needs analyses/ and hypotheses/ of a matrix without a true tree. Makes its tables and trees."""
+# Needs analyses/ and hypotheses/ of a matrix without a true tree. Makes its tables and trees.
 
 
 rule compare_methods:

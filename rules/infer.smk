@@ -1,4 +1,4 @@
-"""Needs matrices/. Makes analyses/DATASET/METHOD/BATCH/ and hypotheses/DATASET/."""
+# Needs matrices/. Makes analyses/DATASET/METHOD/BATCH/ and hypotheses/DATASET/.
 
 
 rule compile_kernels:
@@ -45,7 +45,9 @@ rule infer_under_hypothesis:
         matrices=f"{ROOT}/matrices/{{dataset}}/batch-001",
         kernels=ancient(STUDY.kernels),
     output:
-        analysis=directory(f"{ROOT}/hypotheses/{{dataset}}/{{experiment}}/{{hypothesis}}/{{method}}"),
+        analysis=directory(
+            f"{ROOT}/hypotheses/{{dataset}}/{{experiment}}/{{hypothesis}}/{{method}}"
+        ),
     log:
         f"{ROOT}/logs/hypotheses/{{dataset}}/{{experiment}}/{{hypothesis}}/{{method}}.log",
     threads: STUDY.threads

@@ -1,4 +1,4 @@
-"""Makes matrices/DATASET/BATCH/, from the settings or from the user's files."""
+# Makes matrices/DATASET/BATCH/, from the settings or from the user's files.
 
 
 rule prepare_matrices:

@@ -1,4 +1,4 @@
-"""Needs tables/. Makes figures/, settings.yaml and report.html."""
+# Needs tables/. Makes figures/, settings.yaml and report.html.
 
 
 rule record_settings:

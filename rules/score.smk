@@ -1,4 +1,4 @@
-"""Needs analyses/ of datasets with a true tree. Makes scores/ and the tables in tables/."""
+# Needs analyses/ of datasets with a true tree. Makes scores/ and the tables in tables/.
 
 
 rule score_trees:

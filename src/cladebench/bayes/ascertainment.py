@@ -60,7 +60,7 @@ class Program:
         self.ends.append(len(self.tips))
 
     def add_ordered(self, kind: int, states: int, informative: bool) -> None:
-        """For each background, a component for each of: no odd taxon, one below, one above, both."""
+        """For each background, components for no odd taxon, one below, one above, and both."""
         for background in range((states + 1) // 2):
             weight = (1 if 2 * background == states - 1 else 2) / states
             allowed = [[background], range(background), range(background + 1, states), []]

@@ -11,6 +11,7 @@ from cladebench.core.constraints import Constraint, random_tree
 from cladebench.core.settings import BayesSettings
 
 LENGTH, SCALE, SHAPE, INTERCHANGE, REGRAFT = range(5)  # the moves; the first three are tuned
+CHANCES = 0.4, 1.0, 1.0, 0.3, 0.8
 MIN_LENGTH, MAX_LENGTH = 1e-8, 100.0
 
 CHAIN = np.dtype(
@@ -71,7 +72,8 @@ def new_target(n: int, settings: BayesSettings, constraints: Sequence[Constraint
             sides[word, np.flatnonzero(constraint.sides(n) == 2 - side), side] ^= bit
         forbidden[word] |= bit * np.uint64(not constraint.required)
     prior = (10.0, 0.0, 2.0) if settings.priors == "exponential" else (0.1, 2.0 * n - 4, 1.0)
-    chances = np.array([0.4, 1.0, settings.rates == "gamma", 0.3, 0.8])
+    chances = np.array(CHANCES)
+    chances[SHAPE] *= settings.rates == "gamma"
     return Target(*prior, chances, rate_table(), sides, forbidden, np.zeros(8 * n - 8, np.int32))
 
 

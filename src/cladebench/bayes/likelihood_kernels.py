@@ -170,7 +170,7 @@ def _pass_rows(model: Model, work: Work, side: int, node: int, edge: int) -> Non
 
 @inner
 def join(model: Model, work: Work, node: int, left: int, near: int, right: int, far: int) -> None:
-    """Give `node` the partials of `left` along the edge `near`, times those of `right` along `far`."""
+    """Give `node` the partials of `left` along `near`, times those of `right` along `far`."""
     partials = work.partials
     (out0, step), (a0, a_step) = _place(model, work, node), _place(model, work, left)
     b0, b_step = _place(model, work, right)
@@ -313,7 +313,7 @@ def face(model: Model, work: Work, slot: int) -> None:
     """Turn the nodes at both ends of a slot's edge towards it, recomputing only what must be."""
     link, facing, todo = work.link, work.facing, work.todo[0]
     count = index = 0
-    pair = np.int64(slot), np.int64(link[slot])
+    pair: tuple[Any, Any] = np.int64(slot), np.int64(link[slot])
     while True:
         for end in pair:
             if is_inner(link, end) and facing[end >> 2] != end:

@@ -87,7 +87,9 @@ def lay_out(characters: MkCharacters, categories: int, coding: str, correction: 
     taxa, count = characters.cells.shape
     present = set(zip(characters.states.tolist(), characters.ordered.tolist(), strict=True))
     program = Program()
-    kinds, tips, weights, cosines, corrected = [], [], [], [], []
+    kinds, tips, weights = [], [], []
+    cosines: list[float] = []
+    corrected: list[float] = []
     patterns, classes = np.zeros(count, int), np.zeros(count, int)
     start = lane = entry = 0
     for kind, (states, ordered) in enumerate(sorted(present | {(2, False)})):

@@ -219,7 +219,7 @@ def move_regraft(target: Target, model: Model, work: Work, run: Run, index: int,
         back = work.facing[near >> 2]
         beside = turn(near) if turn(near) != back else turn_back(near)
         here = spare + SPARE_NODES + depth
-        behind, along = here - 1, np.int64(edge[back])
+        behind, along = here - 1, edge[back]
         if depth == 0:
             behind, along = link[b if back == link[a] else a] >> 2, spare_edge
         join(model, work, here, behind, along, link[beside] >> 2, edge[beside])

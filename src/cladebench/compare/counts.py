@@ -89,6 +89,11 @@ class Reference:
             d = sum(not all(compatible(split, true) for true in self.splits) for split in others)
         return Counts(s, d, max(tree.n_taxa - 3, 0) - len(splits), len(others) - d)
 
+    def counts(self, tree: Tree) -> dict[str, Counts]:
+        """The counts in each of UNITS."""
+        tree = tree.with_taxa(self.taxa, "the reference")
+        return dict(zip(UNITS, (self.quartets(tree), self.split_counts(tree)), strict=True))
+
     def series(self, consensus: Consensus, kept: np.ndarray) -> np.ndarray:
         """int64 (collapses, units, 3): s, d and r against a binary reference with the same taxa.
 

@@ -23,3 +23,16 @@ def concerning(subject: object) -> Iterator[None]:
         yield
     except CladebenchError as error:
         raise type(error)(f"{subject}: {error}") from None
+
+
+def explain(error: BaseException) -> str:
+    """One line about an error."""
+    if isinstance(error, CladebenchError):
+        cause = str(error)
+    elif isinstance(error, OSError):
+        cause = f"{error.strerror or error}" + (f": {error.filename}" if error.filename else "")
+    elif isinstance(error, MemoryError):
+        cause = "there is not enough memory"
+    else:
+        cause = f"a fault in cladebench itself ({type(error).__name__}: {error})"
+    return ": ".join([*reversed(getattr(error, "__notes__", [])), cause])

@@ -84,7 +84,7 @@ class Matrix:
         """A matrix of unordered, included characters of weight 1, unless `given` says otherwise."""
         check_distinct(taxa)
         count = cells.shape[1]
-        plain = {
+        plain: dict[str, Any] = {
             "gaps": np.zeros(cells.shape, bool),
             "ordered": np.zeros(count, bool),
             "weights": np.ones(count),

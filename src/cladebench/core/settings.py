@@ -63,7 +63,9 @@ def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
 def _explain(error: Any, values: Any) -> str:
     path = []
     for key in error["loc"]:  # follow the user's own keys, skipping the tags of unions
-        if (isinstance(values, Mapping) and key in values) or (isinstance(values, list) and isinstance(key, int)):
+        if (isinstance(values, Mapping) and key in values) or (
+            isinstance(values, list) and isinstance(key, int)
+        ):
             values = values[key]
         elif error["type"] != "missing" or key != error["loc"][-1]:
             continue
@@ -137,7 +139,7 @@ class EngineSettings(Settings):
     """Clades to require or forbid."""
     program: str | None = None
     """The outside engine's executable, when it is not `tnt` or `mb` on the PATH."""
-    time_limit: float | None = Field(None, gt=0)
+    time_limit: float | None = Field(default=None, gt=0)
     """Seconds after which an outside engine is stopped and the job fails. Unset: a day for TNT,
     a week for MrBayes."""
 
@@ -154,20 +156,20 @@ class ParsimonySettings(EngineSettings):
     type: Literal["parsimony"] = "parsimony"
     engine: Literal["native", "tnt"] = "native"
     """The program that searches."""
-    concavity: float | None = Field(None, gt=0, le=1000)
+    concavity: float | None = Field(default=None, gt=0, le=1000)
     """The constant k of implied weighting. Unset: equal weights."""
     support: Annotated[tuple[Literal[Resampling, "bremer"], ...], OneOrMore] = ("symmetric",)
     """The supports to compute. Each kind of resampling gives a frequency and a GC."""
-    replicates: int = Field(1000, ge=1, le=1_000_000)
+    replicates: int = Field(default=1000, ge=1, le=1_000_000)
     """Replicates of each kind of resampling."""
-    additions: int = Field(10, ge=1, le=1000)
+    additions: int = Field(default=10, ge=1, le=1000)
     """Random additions, each with TBR, in a resampling replicate."""
-    hits: int = Field(10, ge=1, le=1000)
+    hits: int = Field(default=10, ge=1, le=1000)
     """Native engine: stop when this many independent attempts have reached the best score."""
-    max_trees: int = Field(1000, ge=1, le=100_000)
+    max_trees: int = Field(default=1000, ge=1, le=100_000)
     """The most optimal trees to keep. The consensus does not rely on the kept trees alone."""
     xmult: str = Field(
-        "hits 20 level 4 chklevel 5 rat10 drift10", pattern=r"^[A-Za-z0-9][A-Za-z0-9 ]*$"
+        default="hits 20 level 4 chklevel 5 rat10 drift10", pattern=r"^[A-Za-z0-9][A-Za-z0-9 ]*$"
     )
     """TNT: the options of its `xmult` command."""
 
@@ -200,29 +202,29 @@ class BayesSettings(EngineSettings):
     """Rates among characters: four gamma categories, or one rate."""
     priors: Literal["gamma-dirichlet", "exponential"] = "gamma-dirichlet"
     """MrBayes 3.2.7's priors, or the exponential ones of 3.2.2."""
-    runs: int = Field(4, ge=2, le=64)
+    runs: int = Field(default=4, ge=2, le=64)
     """Independent runs, each from its own random tree."""
-    chains: int | None = Field(None, ge=1, le=32)
+    chains: int | None = Field(default=None, ge=1, le=32)
     """Chains in a run; all but one are heated. Unset: 1, but 4 for MrBayes."""
-    heat: float = Field(0.1, gt=0, le=10)
+    heat: float = Field(default=0.1, gt=0, le=10)
     """Chain i, from 0, is heated to the power 1 / (1 + i * heat)."""
-    burnin: float = Field(0.25, ge=0, le=0.5)
+    burnin: float = Field(default=0.25, ge=0, le=0.5)
     """The share of each run to discard."""
-    asdsf: float = Field(0.01, ge=0.002, le=1)
+    asdsf: float = Field(default=0.01, ge=0.002, le=1)
     """Converged needs this average standard deviation of split frequencies, or less."""
-    ess: float = Field(400, ge=1, le=100_000)
+    ess: float = Field(default=400, ge=1, le=100_000)
     """Converged needs this effective sample size, summed over runs, for each parameter."""
-    psrf: float = Field(1.01, gt=1)
+    psrf: float = Field(default=1.01, gt=1)
     """Converged needs this potential scale reduction factor, or less, for each parameter."""
-    sweeps: int | None = Field(None, ge=20)
+    sweeps: int | None = Field(default=None, ge=20)
     """Native engine: run exactly this many sweeps, converged or not."""
-    max_sweeps: int = Field(1_000_000, ge=20)
+    max_sweeps: int = Field(default=1_000_000, ge=20)
     """Native engine: give up, marked as unconverged, after this many sweeps."""
-    generations: int | None = Field(None, ge=1000, le=2_000_000_000)
+    generations: int | None = Field(default=None, ge=1000, le=2_000_000_000)
     """MrBayes: run exactly this many generations, converged or not."""
-    max_generations: int = Field(20_000_000, ge=1000, le=2_000_000_000)
+    max_generations: int = Field(default=20_000_000, ge=1000, le=2_000_000_000)
     """MrBayes: give up, marked as unconverged, after this many generations."""
-    sample_every: int | None = Field(None, ge=1)
+    sample_every: int | None = Field(default=None, ge=1)
     """MrBayes: generations between samples. Unset: 100, or more in a long fixed run."""
     consensus: Literal["majority", "all-compatible"] = "majority"
     """The consensus written to `consensus.nex` and `splits.tsv`, and drawn."""
@@ -267,18 +269,19 @@ class CommandSettings(Settings):
 
     type: Literal["command"] = "command"
     command: Annotated[tuple[str, ...], BeforeValidator(_words), Field(min_length=1)]
-    """The program and its arguments. `{matrix}`, `{tree}`, `{seed}` and `{threads}` are filled in."""
+    """The program and its arguments.
+    `{matrix}`, `{tree}`, `{seed}` and `{threads}` are filled in."""
     format: Literal["nexus", "phylip", "tnt"] = "nexus"
     """The format in which the program wants the matrix."""
     characters: Coding = "all"
     """The characters to give it. States are numbered from 0, and weights become copies."""
     tree: str = "tree.nwk"
     """The file in which the program leaves its tree. Several trees give their strict consensus."""
-    support: str | None = Field(None, pattern=r"^[A-Za-z][A-Za-z0-9-]*$")
+    support: str | None = Field(default=None, pattern=r"^[A-Za-z][A-Za-z0-9-]*$")
     """A name for the supports that the tree has as node labels. Unset: it has none."""
-    support_scale: float = Field(1, gt=0)
+    support_scale: float = Field(default=1, gt=0)
     """What to multiply the labels by to get percentages."""
-    time_limit: float = Field(86_400, gt=0)
+    time_limit: float = Field(default=86_400, gt=0)
     """Seconds after which the program is stopped and the job fails."""
 
     @model_validator(mode="after")

@@ -1,10 +1,12 @@
-"""Fingerprints of our own source, so that stale results and compiled code are never reused."""
+"""Where our own files are, and their fingerprints, so that stale work is never reused."""
 
 import hashlib
 from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries the workflow inside the package; in a checkout it is the repository's root.
+WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.parent.parent
 
 
 @cache

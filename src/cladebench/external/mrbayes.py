@@ -45,7 +45,8 @@ def checked_characters(matrix: Matrix, settings: BayesSettings) -> MkCharacters:
     if too_many.any():
         raise InputError(
             "MrBayes allows 10 states, or 6 when ordered, and these characters have more: "
-            f"{as_ranges(characters.columns[too_many].tolist())}. Use engine: native, or exclude them"
+            f"{as_ranges(characters.columns[too_many].tolist())}. "
+            "Use engine: native, or exclude them"
         )
     if not len(characters.columns):
         raise InputError(f"no character is left for MrBayes under coding: {settings.coding}")

@@ -78,7 +78,9 @@ def trend(rows: DataFrame, setting: str, methods: Sequence[str]) -> Figure:
             axes.set_xscale("log")
             axes.minorticks_off()
             ticks = np.unique(values)[:: 1 + values.nunique() // 8]
-            axes.set_xticks(ticks, [f"{tick:.4g}" if tick >= 1 else f"{tick:.2g}" for tick in ticks])
+            axes.set_xticks(
+                ticks, [f"{tick:.4g}" if tick >= 1 else f"{tick:.2g}" for tick in ticks]
+            )
         for method, each in table.assign(x=values).sort_values("x").groupby("method"):
             spans = np.nan_to_num([each.similarity - each.low, each.high - each.similarity]).clip(0)
             style = look(methods.index(method))

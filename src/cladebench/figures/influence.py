@@ -57,7 +57,8 @@ def against_missing(comparisons: Mapping[str, Comparison]) -> Figure:
         axes.axhline(0, color=GREY, linewidth=0.6)
         colours = np.where(rows.difference > 0, *_SIDES)
         axes.scatter(rows.missing, rows.difference, 10, colours, linewidths=0, alpha=0.8)
-        for place, row in enumerate(rows.head(8).itertuples()):
+        leading = rows[rows.difference.abs() > rows.difference.abs().max() / 4].head(8)
+        for place, row in enumerate(leading.itertuples()):
             side = {"xytext": (-3, 0), "ha": "right"} if place % 2 else {"xytext": (3, 0)}
             style = {"textcoords": "offset points", "va": "center", "fontsize": 7} | side
             axes.annotate(str(row.character), (row.missing, row.difference), **style)

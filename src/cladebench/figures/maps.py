@@ -41,7 +41,9 @@ def _history(drawing: Drawing, example: Mapping[str, Any]) -> None:
         drawing.axes.plot(start, y[node], "|", color="black", markersize=4, markeredgewidth=0.7)
 
 
-def character_map(maps: Sequence[Mapping[str, Any]], trees: Sequence[Tree], outgroup: int) -> Figure:
+def character_map(
+    maps: Sequence[Mapping[str, Any]], trees: Sequence[Tree], outgroup: int
+) -> Figure:
     """A row for each hypothesis, from its entry in `maps.json` and its consensus."""
     first = maps[0]
     columns = 1 + len(first["examples"])
@@ -62,7 +64,8 @@ def character_map(maps: Sequence[Mapping[str, Any]], trees: Sequence[Tree], outg
             _history(drawing, example)
             _tips(drawing, each["cells"])
             title(drawing.axes, row * columns + column, f"{name}: a sampled history", 52)
-    bar = {"location": "bottom", "fraction": 0.3 / figure.get_figheight(), "pad": 0, "aspect": 25}
+    bar: dict[str, Any] = {"location": "bottom", "pad": 0, "aspect": 25}
+    bar["fraction"] = 0.3 / figure.get_figheight()
     figure.colorbar(scale, ax=panels[-1, 0], label="Probability of a change (%)", **bar)
     named = f"Character {first['character']} {short(first['name'], 80)}".strip()
     figure.suptitle(f"{named}. Rooted on {short(trees[0].taxa[outgroup])}", fontsize=9)

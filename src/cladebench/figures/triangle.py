@@ -2,7 +2,7 @@
 right. Points are given as s, d and r."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import mpltern  # noqa: F401  (registers the projection)
 import numpy as np
@@ -34,7 +34,7 @@ class Triangle:
     """One panel. With `least`, it is only the top corner, where s is at least that."""
 
     def __init__(self, figure: Figure, place: Any, least: float = 0) -> None:
-        self.axes: Any = figure.add_subplot(place, projection="ternary", rotation=-90)
+        self.axes = cast(Any, figure.add_subplot(place, projection="ternary", rotation=-90))
         self.least = least
         self.axes.set_ternary_min(0, least, 0)
         for axis in (self.axes.taxis, self.axes.laxis, self.axes.raxis):
@@ -48,7 +48,12 @@ class Triangle:
         """Text at some points' distance from a place."""
         style = {"ha": "center", "va": "center", "fontsize": 7} | style
         self.axes.annotate(
-            text, self.place(point), offset, textcoords="offset points", annotation_clip=False, **style
+            text,
+            self.place(point),
+            offset,
+            textcoords="offset points",
+            annotation_clip=False,
+            **style,
         )
 
     def place(self, point: ArrayLike) -> tuple[float, float]:

@@ -17,7 +17,7 @@ from cladebench.formats.xread import is_tnt, read_xread
 
 def parse_matrix(text: str) -> Matrix:
     """The matrix in a NEXUS, TNT, PHYLIP, CSV or TSV text."""
-    if not text.lstrip()[:6].lower() == "#nexus" and is_tnt(text, "xread"):
+    if text.lstrip()[:6].lower() != "#nexus" and is_tnt(text, "xread"):
         return read_xread(text)
     if is_nexus(text):
         return read_nexus(text)

@@ -1,6 +1,6 @@
 """Reading a NEXUS matrix, block by block."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -34,7 +34,10 @@ def _join(blocks: Sequence[CharactersBlock], spans: Sequence[range]) -> Matrix:
     rows = {key: row for row, key in enumerate(taxa)}
     cells = np.zeros((len(taxa), spans[-1].stop), np.uint32)
     gaps = np.zeros(cells.shape, bool)
-    labels, states, unsupported, parts = {}, {}, {}, []
+    labels: dict[int, str] = {}
+    states: dict[int, Mapping[int, str]] = {}
+    unsupported: dict[int, str] = {}
+    parts = []
     for block, span in zip(blocks, spans, strict=True):
         parts.append(f"{span.start + 1}-{span.stop} ({block.title or block.datatype})")
         if block.matrix is None:

@@ -27,7 +27,7 @@ def _key(word: str) -> str:
 
 
 def _select(words: Sequence[str], span: range, named: Mapping[str, list[int]]) -> list[int]:
-    """The members of a NEXUS list such as `1-9\\3 12 - . name`, whose numbers count within `span`."""
+    """The members of a NEXUS list such as `1-9\\3 12 - . name`, counted within `span`."""
     items: list[str] = []
     for word in words:
         if items and (word[0] in "-\\" or items[-1][-1] in "-\\"):
@@ -82,7 +82,7 @@ class Assumptions:
         self.analysed |= keyword in _ANALYSES
         if keyword in _CHANGES and self.analysed:
             self.notes.append(
-                f"line {command.line()}: {keyword} follows the file's first analysis and is not used"
+                f"line {command.line()}: {keyword} follows the first analysis and is not used"
             )
             return True
         with concerning(f"line {command.line()}: {command.keyword.upper()[:30]}"):

@@ -89,7 +89,7 @@ def _type_name(datatype: str) -> str:
 
 def _foreign_columns(datatype: str, width: int) -> dict[int, str]:
     """The columns of a MrBayes mixed matrix that are not discrete characters."""
-    found = {}
+    found: dict[int, str] = {}
     kind = "standard"
     for name, low, high in re.findall(
         r"(?:([a-z]+)\s*:\s*)?(\d{1,9})(?:\s*-\s*(\d{1,9}|\.))?", datatype

@@ -30,7 +30,7 @@ def cell_text(value: Any) -> str:
     if isinstance(value, numbers.Integral):
         return str(value)
     if isinstance(value, float | np.floating):
-        whole = float(value).is_integer() and abs(value) < 2**53
+        whole = float(value).is_integer() and abs(float(value)) < 2**53
         return "" if math.isnan(value) else str(int(value)) if whole else f"{value:.10g}"
     text = "" if value is None else str(value)
     return "'" + text if _FORMULA.match(text) else text

@@ -140,7 +140,7 @@ def _tnt_trees(
                 numbered = all(token in "()" or token.isdigit() for token in tokens)
                 if numbered and taxa is None:
                     raise command.error(
-                        "the tips are numbers that stand for rows of a matrix; name it with --matrix"
+                        "the tips are the row numbers of a matrix; name it with --matrix"
                     )
                 rows = enumerate(taxa or ()) if numbered else ()
                 yield command, written, {str(row): name for row, name in rows}

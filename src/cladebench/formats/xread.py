@@ -63,7 +63,8 @@ def _read_blocks(
     ends = [*(mark.start() for mark in marks), len(command.text)]
     done = 0
     for (begin, kind), end in zip(heads, ends, strict=True):
-        block_width, seen = 0, set()
+        block_width = 0
+        seen: set[int] = set()
         for line in re.compile(r"(\S+)([^\n]*)").finditer(command.text, begin, end):
             name = line[1]
             if name_key(name) not in names and len(names) == count:

@@ -36,7 +36,7 @@ class Rivals:
         return [splits[number] for number in numbers[0]]
 
     def _neighbours(self, ties: Ties, splits: Sequence[int], steps: int) -> dict[int, Found]:
-        """For each split, the best tree without it that is one cheap TBR move from an optimal one."""
+        """For each split, the best tree without it, one cheap TBR move from an optimal one."""
         coded, work = self.searcher.problem.coded, self.searcher.work
         limit = steps * work.weights.max(initial=0) * coded.fit[len(coded.fit) // 2 + 1] + TIE
         costs, ways = np.empty(len(work.order)), np.empty((len(work.order), 3), np.uint32)

@@ -12,7 +12,7 @@ from cladebench.core.matrix import Matrix
 from cladebench.core.seeds import derive_seed
 from cladebench.core.settings import ParsimonySettings
 from cladebench.core.splits import SplitTable
-from cladebench.core.tree import Tree
+from cladebench.core.tree import Forest, Tree
 from cladebench.core.work import progress
 from cladebench.parsimony.bremer import Rivals, stand_in
 from cladebench.parsimony.coding import Columns
@@ -28,6 +28,8 @@ from cladebench.parsimony.search import (
     best_so_far,
 )
 from cladebench.parsimony.workspace import TIE, kernel_tree
+
+_MORE_TREES = 1000
 
 
 def _strict_splits(searcher: Searcher, taxa: Sequence[str], ties: Ties) -> list[int]:
@@ -123,6 +125,19 @@ def search(
         "attempts": best.attempts,
     }
     return Analysis(Consensus(matrix.taxa, tuple(splits), supports), summary, forest)
+
+
+def binary_optima(
+    matrix: Matrix, concavity: float | None, constraints: Sequence[Constraint], optimal: Forest
+) -> Forest:
+    """Some optimal trees, with more that differ from them only where branches would collapse."""
+    searcher = Searcher(Columns.of(matrix).problem(concavity, constraints))
+    starts = [kernel_tree(tree) for tree in optimal]
+    score = searcher.improve(0, starts[0]).score
+    ties = all_ties(searcher, starts, score, len(starts) + _MORE_TREES, collapse=False)
+    if not isinstance(ties, Ties):
+        return optimal
+    return as_forest(searcher.work, matrix.taxa, ties.trees)[0]
 
 
 def dispensable(

@@ -134,10 +134,10 @@ def collect_ties(
     supported: np.ndarray,
     seen: np.ndarray,
 ) -> tuple[int, int]:
-    """Swap on trees that have `score` until no new one turns up. Returns their number and an outcome.
+    """Swap on trees with `score` until none is new. Returns their number and an outcome.
 
     Trees count as the same if they are once collapsed. If a better tree turns up, the outcome is
-    IMPROVED and it is in `trial.tree`. It is CUT_SHORT once `trees` is full, or after `effort` ties.
+    IMPROVED and it is in `trial.tree`. It is CUT_SHORT if `trees` fills, or after `effort` ties.
     starts: uint32 (starts, 3, N). trees: uint32 (capacity, 3, N). supported: bool (capacity, N).
     seen: zeroed uint64 (a power of two, above capacity).
     """

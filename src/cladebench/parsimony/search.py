@@ -136,7 +136,7 @@ class Ties:
 
 
 def all_ties(
-    searcher: Searcher, starts: Sequence[np.ndarray], score: float, most: int
+    searcher: Searcher, starts: Sequence[np.ndarray], score: float, most: int, collapse: bool = True
 ) -> Ties | np.ndarray:
     """Every tree that TBR reaches from `starts` at no cost; or a better tree, if it meets one.
 
@@ -145,7 +145,7 @@ def all_ties(
     """
     coded, work = searcher.problem.coded, searcher.work
     trial = new_work(searcher.problem)
-    collapse = bool(coded.required.all()) and not len(coded.gapped)
+    collapse &= bool(coded.required.all()) and not len(coded.gapped)
     trees = np.empty((most + 1, *work.tree.shape), np.uint32)
     supported = np.empty((most + 1, work.tree.shape[1]), bool)
     seen = np.zeros(4 << most.bit_length(), np.uint64)

@@ -46,16 +46,3 @@ def synapomorphies(
         ends = int(before[index, character]), int(after[index, character])
         found.append(Synapomorphy(clade, int(character), *ends))
     return found
-
-
-def collapsed_splits(matrix: Matrix, forest: Forest) -> list[set[int]]:
-    """Each tree's splits, less those whose minimum length is zero."""
-    n = matrix.n_taxa
-    supported = np.zeros((len(forest), n - 3), bool)
-    for trees, columns, sets in possible_states(matrix, forest):
-        above = sets[np.arange(len(sets))[:, None], forest.parents[trees, n:-1]]
-        supported[trees] |= ((sets[:, n:-1] & above == 0) & matrix.active[columns]).any(axis=2)
-    return [
-        {split for split, kept in zip(tree.node_splits()[n:], row, strict=False) if kept}
-        for tree, row in zip(forest, supported, strict=True)
-    ]

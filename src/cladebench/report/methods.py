@@ -13,12 +13,12 @@ REFERENCES = {
     "Cladistics 9:83-91.",
     "Goloboff 1999": "Goloboff PA. 1999. Analyzing large data sets in reasonable times: solutions "
     "for composite optima. Cladistics 15:415-428.",
-    "Goloboff et al. 2003": "Goloboff PA, Farris JS, Källersjö M, Oxelman B, Ramírez MJ, Szumik CA. "
-    "2003. Improvements to resampling measures of group support. Cladistics 19:324-332.",
+    "Goloboff et al. 2003": "Goloboff PA, Farris JS, Källersjö M, Oxelman B, Ramírez MJ, "
+    "Szumik CA. 2003. Improvements to resampling measures of group support. Cladistics 19:324-332.",
     "Goloboff et al. 2008": "Goloboff PA, Farris JS, Nixon KC. 2008. TNT, a free program for "
     "phylogenetic analysis. Cladistics 24:774-786.",
     "King 2019": "King B. 2019. Which morphological characters are influential in a Bayesian "
-    "phylogenetic analysis? Examples from the earliest osteichthyans. Biology Letters 15:20190288.",
+    "phylogenetic analysis? Examples from the earliest osteichthyans. Biology Letters.",
     "Lewis 2001": "Lewis PO. 2001. A likelihood approach to estimating phylogeny from discrete "
     "morphological character data. Systematic Biology 50:913-925.",
     "Mölder et al. 2021": "Mölder F et al. 2021. Sustainable data analysis with Snakemake. "
@@ -74,8 +74,9 @@ def _parsimony(names: Sequence[str], group: Sequence[Values]) -> Iterator[str]:
     how = f"TNT (Goloboff et al. 2008; xmult = {first['xmult']})"
     if first["engine"] == "native":
         how = (
-            "random addition, TBR, the ratchet (Nixon 1999), and drift, sectorial search and fusing "
-            f"(Goloboff 1999), aiming at {counted(first['hits'], 'independent hit')} of the best score"
+            "random addition, TBR, the ratchet (Nixon 1999), and drift, sectorial search and "
+            "fusing (Goloboff 1999), aiming at "
+            f"{counted(first['hits'], 'independent hit')} of the best score"
         )
     yield (
         f"Parsimony ({joined(names, 99)}) used {' and '.join(weightings)}, searching by {how}. "
@@ -94,7 +95,9 @@ def _parsimony(names: Sequence[str], group: Sequence[Values]) -> Iterator[str]:
 def _bayes(name: str, settings: Values, program: str) -> str:
     native = settings["engine"] == "native"
     length = settings["sweeps" if native else "generations"]
-    targets = f"ASDSF ≤ {settings['asdsf']:g}, ESS ≥ {settings['ess']:g}, PSRF ≤ {settings['psrf']:g}"
+    targets = (
+        f"ASDSF ≤ {settings['asdsf']:g}, ESS ≥ {settings['ess']:g}, PSRF ≤ {settings['psrf']:g}"
+    )
     until = f"were extended until they converged ({targets}) or reached their cap"
     if length:
         unit = "sweeps" if native else "generations"

@@ -1,11 +1,12 @@
 """What the tables say about one matrix without a true tree. `tables` holds them by name."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from pandas import DataFrame
 
 from cladebench.report.page import Table
-from cladebench.report.words import counted, joined
+from cladebench.report.words import joined
 
 Tables = Mapping[str, DataFrame]
 _ORIGINAL, _FREE = "original", "free"
@@ -23,8 +24,9 @@ def _agreement(tables: Tables) -> Iterator[str]:
     yield f"Groups in each consensus: {found}.{shared}"
     if len(conflicts):
         top = conflicts.iloc[0]
+        which = f"strongest of {len(conflicts)} conflicts" if len(conflicts) > 1 else "one conflict"
         yield (
-            f"The strongest of {counted(len(conflicts), 'conflict')} is over the place of "
+            f"The {which} is over the place of "
             f"{_taxa(top.moving)}, between {top.method_a} (support {top.support_a:.0f}) and "
             f"{top.method_b} ({top.support_b:.0f})."
         )
@@ -56,11 +58,13 @@ def _leaders(tables: Tables, experiment: str) -> Iterator[str]:
             for row in rows.head(3).itertuples()
         )
         yield (
-            f"the most influential characters under {side.method}, in log units: {leading}. In all, "
-            f"{side.for_a:.1f} favour {side.hypothesis_a} and {side.for_b:.1f} {side.hypothesis_b}"
+            f"the most influential characters under {side.method}, in log units: {leading}. "
+            f"In all, {side.for_a:.1f} favour {side.hypothesis_a} and "
+            f"{side.for_b:.1f} {side.hypothesis_b}"
         )
         for _, alike in rows[rows.alike != ""].groupby("alike"):
-            yield f"characters {joined(alike.character)} are scored almost alike, and may be one feature"
+            numbers = joined(sorted(alike.character))
+            yield f"characters {numbers} are scored almost alike, and may be one feature"
 
 
 def answer(tables: Tables) -> list[str]:
@@ -88,7 +92,7 @@ def _columns(*entries: str) -> dict[str, tuple[str, str]]:
 _WHICH = "experiment|Matrix", "method|Method"
 _PAIR = "hypothesis_a|A", "hypothesis_b|B"
 _INTERVAL = "low|95% from|.1f", "high|to|.1f", "converged|Converged"
-_LAYOUTS = {
+_LAYOUTS: dict[str, tuple[Any, ...]] = {
     "hypotheses": (
         "The cost and the posterior probability of each hypothesis",
         (*_WHICH, "hypothesis|Hypothesis", "score|Score|.6g", "cost|Cost|.4g"),
@@ -148,7 +152,11 @@ def tables_of(tables: Tables, folder: str) -> list[Table]:
     for name, (title, *entries) in _LAYOUTS.items():
         if name in tables:
             lists = {"moving", "group", "group_a", "group_b"} & set(tables[name])
-            rows = tables[name].replace(dict.fromkeys(lists, ","), ", ", regex=True) if lists else tables[name]
+            rows = (
+                tables[name].replace(dict.fromkeys(lists, ","), ", ", regex=True)
+                if lists
+                else tables[name]
+            )
             columns = _columns(*(entry for line in entries for entry in line))
             folded = name in ("conflicts", "groups", "steps")
             found.append(Table(title, f"{folder}/{name}.tsv", rows, columns, folded))

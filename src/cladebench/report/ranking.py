@@ -13,7 +13,8 @@ _INTERVAL = {"low": ("95% from", ".4f"), "high": ("to", ".4f")}
 def _at(row: DataFrame) -> str:
     if row.support == "none":
         return "with nothing collapsed"
-    return f"keeping groups with {row.support} {'above' if row.support == 'bremer' else 'from'} {row.threshold:.3g}"
+    bound = "above" if row.support == "bremer" else "of at least"
+    return f"keeping groups with {row.support} {bound} {row.threshold:.3g}"
 
 
 def _differences(tests: DataFrame) -> list[str]:
@@ -38,7 +39,9 @@ def _at_equal_resolution(matched: DataFrame) -> list[str]:
     level = shared[shared == shared.max()].index.max()
     rows = rows[rows.resolution == level].sort_values("accuracy", ascending=False, kind="stable")
     listed = joined(f"{row.method} {row.accuracy:.1%}" for row in rows.itertuples())
-    return [f"With {level:.0%} of quartets resolved, the share of those that are right is: {listed}."]
+    return [
+        f"With {level:.0%} of quartets resolved, the share of those that are right is: {listed}."
+    ]
 
 
 def answer(best: DataFrame, tests: DataFrame, matched: DataFrame) -> list[str]:

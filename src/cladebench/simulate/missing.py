@@ -56,7 +56,7 @@ def missing_cells(
     count = round(settings.share * n * characters)
     if count > rows.sum() * characters:
         raise InputError(
-            f"missing.share is {settings.share:g}, but the fossils are only {rows.sum()} of {n} taxa"
+            f"missing.share is {settings.share:g}, but only {rows.sum()} of {n} taxa are fossils"
         )
     blank = np.zeros((n, characters), bool)
     blank[rows] = _some((int(rows.sum()), characters), count, rng)

@@ -17,11 +17,11 @@ class TreeSettings(Settings):
     """Balanced and pectinate trees have edges of length 1. Extinct lineages are fossil tips."""
     tips: int = Field(ge=4, le=MAX_TAXA)
     """The number of tips, fossils included."""
-    birth: float = Field(1.0, gt=0)
+    birth: float = Field(default=1.0, gt=0)
     """Birth-death: the rate of speciation."""
-    death: float = Field(0.5, ge=0)
+    death: float = Field(default=0.5, ge=0)
     """Birth-death: the rate of extinction, at most `birth`."""
-    height: float | None = Field(None, gt=0)
+    height: float | None = Field(default=None, gt=0)
     """Scale the tree to this distance from the root to the farthest tip."""
 
     @model_validator(mode="after")
@@ -37,12 +37,12 @@ class MissingSettings(Settings):
 
     pattern: Literal["random", "fossils", "blocks", "copy"] = "random"
     """Any cells; cells of fossil taxa; whole blocks of a taxon's characters; or as in `matrix`."""
-    share: float = Field(0, ge=0, lt=1)
+    share: float = Field(default=0, ge=0, lt=1)
     """The share of all cells to blank."""
     fossils: Share | None = None
     """Pattern `fossils`: the share of taxa to pick at random as fossils. Unset: the tips that end
     before the youngest."""
-    blocks: int = Field(5, ge=2)
+    blocks: int = Field(default=5, ge=2)
     """Pattern `blocks`: the number of equal runs of characters."""
     matrix: str | None = None
     """Pattern `copy`: the file whose unscored cells to copy. Rows go by name if every tip has one,
@@ -72,9 +72,9 @@ class SimulationSettings(Settings):
     """The number of characters to keep."""
     rate: float = Field(gt=0, le=1e6)
     """Mean changes per character per unit of branch length; under HKY, nucleotide substitutions."""
-    gamma_shape: float | None = Field(None, ge=0.01, le=1000)
+    gamma_shape: float | None = Field(default=None, ge=0.01, le=1000)
     """The shape of the gamma distribution of rates. Unset: one rate."""
-    gamma_categories: int = Field(8, ge=2, le=64)
+    gamma_categories: int = Field(default=8, ge=2, le=64)
     """The number of equally likely rates that stand for that distribution."""
     keep: Coding = "all"
     """Which characters to keep; others are replaced."""
@@ -85,11 +85,11 @@ class SimulationSettings(Settings):
     ] = {2: 1.0}
     """Mk: the number of states, or a mixture such as `{2: 0.7, 3: 0.3}`."""
     ordered: Share = 0
-    """Mk: the share of characters with over two states that evolve, and are analysed, as ordered."""
-    kappa: float = Field(2, gt=0)
+    """Mk: the share of multistate characters that evolve, and are analysed, as ordered."""
+    kappa: float = Field(default=2, gt=0)
     """HKY: the ratio of the rates of transitions and transversions."""
     frequencies: dict[Literal["A", "C", "G", "T"], Annotated[float, Field(gt=0)]] = Field(
-        {"A": 0.2, "C": 0.3, "G": 0.2, "T": 0.3}, min_length=4
+        default={"A": 0.2, "C": 0.3, "G": 0.2, "T": 0.3}, min_length=4
     )
     """HKY: the frequencies of the bases."""
     min_ci: Share = 0

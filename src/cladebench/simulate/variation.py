@@ -97,7 +97,8 @@ def drawn(recipe: Mapping[str, Any], seed: int) -> tuple[dict[str, Any], dict[st
         name = _name(place)
         rng = np.random.default_rng(derive_seed(seed, "draw", name))
         try:
-            values[name] = _draw(*next(iter(distribution.items())), place[-1] in _WHOLE, rng)
+            [(kind, given)] = distribution.items()
+            values[name] = _draw(kind, given, place[-1] in _WHOLE, rng)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
         result = _with(result, place, values[name])

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from cladebench.core.matrix import MAX_CHARACTERS
 from cladebench.core.overrides import select_characters
+from cladebench.core.source import WORKFLOW
 from cladebench.simulate.variation import drawn_names
-from cladebench.study.plan import WORKFLOW, Dataset, Plan, slug
-
+from cladebench.study.plan import Dataset, Plan, slug
 
 _TITLES = {
     "guide": "The triangle",

@@ -122,7 +122,8 @@ def _outside(
     return tnt.search(matrix, settings, constraints, seed, folder)
 
 
-def _cpu_seconds() -> float:
+def cpu_seconds() -> float:
+    """The CPU time so far of this process and of the programs that it has run."""
     times = os.times()
     return time.process_time() + times.children_user + times.children_system
 
@@ -145,15 +146,15 @@ def infer(
         settings = settings.completed()
     if not isinstance(settings, CommandSettings) and settings.engine == "native":
         load_kernels(settings.type, getattr(settings, "support", ()))
-        started = _cpu_seconds()
+        started = cpu_seconds()
         analysis = _native(matrix, settings, constraints, seed, threads, folder)
     else:
         with ExitStack() as stack:
             folder = folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
             folder.mkdir(parents=True, exist_ok=True)
-            started = _cpu_seconds()
+            started = cpu_seconds()
             analysis = _outside(matrix, settings, constraints, seed, threads, folder)
-    seconds = _cpu_seconds() - started
+    seconds = cpu_seconds() - started
     if constraints and analysis.trees is not None:
         from cladebench.core.splits import meeting
 

@@ -15,7 +15,8 @@ from cladebench.influence.likeness import alike_pairs
 from cladebench.parsimony.scoring import character_steps
 
 Row = dict[str, Any]
-LEADING = 10  # the characters among which likeness is flagged
+LEADING = 10  # the most characters among which likeness is flagged
+_LEADING_SHARE = 0.25  # of the greatest difference, which each of those must reach
 _NOISE = 1e-4  # log likelihoods are fitted about this closely
 
 
@@ -136,9 +137,9 @@ def character_rows(matrix: Matrix, a: Side, b: Side, focal: int = 0) -> list[Row
         )
     rows.sort(key=lambda row: (row["difference"] is None, -abs(row["difference"] or 0)))
     ranked = [row for row in rows if row["difference"] is not None]
-    letters = _letters(
-        matrix, [row["character"] - 1 for row in ranked[:LEADING] if row["difference"]]
-    )
+    least = _LEADING_SHARE * max((abs(row["difference"]) for row in ranked), default=0)
+    leading = [row for row in ranked[:LEADING] if abs(row["difference"]) > least]
+    letters = _letters(matrix, [row["character"] - 1 for row in leading])
     for rank, row in enumerate(ranked, 1):
         row |= {"rank": rank, "alike": letters.get(row["character"] - 1)}
     return rows

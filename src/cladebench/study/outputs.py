@@ -10,6 +10,12 @@ from cladebench.core.tree import members
 from cladebench.formats.results import Files, analysis_files
 from cladebench.formats.tables import taxon_list, tsv, tsv_lines
 
+_ALWAYS = ("consensus.nex", "consensus.json", "splits.tsv", "trees.nwk", "summary.json")
+FILE_PATTERNS = {
+    "parsimony": (*_ALWAYS, "characters.tsv", "trees.tsv", "synapomorphies.tsv"),
+    "bayes": (*_ALWAYS, "trace-*.log"),
+}
+
 
 def _fit_tables(matrix: Matrix, analysis: Analysis) -> tuple[str, str]:
     from cladebench.parsimony.scoring import Fit

@@ -14,13 +14,10 @@ from pydantic import BaseModel
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.seeds import derive_seed
 from cladebench.core.settings import MatrixSettings, validated
-from cladebench.core.source import PACKAGE
+from cladebench.core.source import WORKFLOW
 from cladebench.simulate.settings import Recipe
 from cladebench.simulate.variation import drawn, grid
 from cladebench.study.settings import FREE, ORIGINAL, PRIOR, DatasetSettings, Study
-
-# A wheel carries the workflow inside the package; in a checkout it is the repository's root.
-WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.parent.parent
 
 
 def slug(name: str) -> str:
@@ -84,7 +81,7 @@ class Dataset(BaseModel):
         changes = {"replicates": self.replicates[rows], "matrices": matrices}
         files = {} if matrices else self.files
         return self.model_copy(
-            update=changes | {"settings": DatasetSettings(**kept), "files": files}
+            update=changes | {"settings": DatasetSettings.model_validate(kept), "files": files}
         )
 
 
@@ -234,7 +231,7 @@ def make_plan(config: Mapping[str, Any], study_files: Sequence[Path] = ()) -> Pl
     """Validate a study. A file is looked for here, beside the study file, then among our own."""
     study = validated(Study, config)
     folders = [Path(), *(path.parent for path in study_files), WORKFLOW]
-    datasets = []
+    datasets: list[Dataset] = []
     for name, settings in study.datasets.items():
         with concerning(f"datasets.{name}"):
             datasets += _expand(name, settings, folders)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import get_type_hints
 
-from cladebench.core.errors import CladebenchError
+from cladebench.core.errors import CladebenchError, explain
 
 _logger = logging.getLogger("cladebench")
 log = _logger.info
@@ -26,19 +26,6 @@ def working_on(subject: str) -> Iterator[None]:
     except Exception as error:
         error.add_note(subject)
         raise
-
-
-def explain(error: BaseException) -> str:
-    """One line about an error."""
-    if isinstance(error, CladebenchError):
-        cause = str(error)
-    elif isinstance(error, OSError):
-        cause = f"{error.strerror or error}" + (f": {error.filename}" if error.filename else "")
-    elif isinstance(error, MemoryError):
-        cause = "there is not enough memory"
-    else:
-        cause = f"a fault in cladebench itself ({type(error).__name__}: {error})"
-    return ": ".join([*reversed(getattr(error, "__notes__", [])), cause])
 
 
 def _remove(path: Path) -> None:

@@ -44,9 +44,9 @@ class BlankSettings(Settings):
     """The characters whose cells to blank."""
     taxa: Names = ()
     """The taxa or groups in which to blank them. Unset: all."""
-    where_unknown: int | None = Field(None, ge=1)
+    where_unknown: int | None = Field(default=None, ge=1)
     """Blank only the taxa that are unscored for this other character."""
-    except_: Names = Field((), alias="except")
+    except_: Names = Field(default=(), alias="except")
     """Taxa or groups to leave as they are."""
 
 
@@ -79,7 +79,7 @@ class QuestionSettings(Settings):
     """Two or more placements to compare. Each is compared with the first."""
     focal: Names = ()
     """The disputed taxa, whose states the table of characters shows."""
-    influence_trees: int = Field(400, ge=8, le=20_000)
+    influence_trees: int = Field(default=400, ge=8, le=20_000)
     """Sampled trees per hypothesis on which each character is fitted."""
     prior_check: PriorCheckSettings | None = None
     """Also find where the prior alone puts the focal taxa."""
@@ -97,11 +97,11 @@ class DatasetSettings(QuestionSettings, MatrixSettings):
     either. Without one, the methods are compared with each other."""
     simulate: dict[str, Any] | None = None
     """How to simulate the matrices."""
-    replicates: int | None = Field(None, ge=1, le=100_000)
+    replicates: int | None = Field(default=None, ge=1, le=100_000)
     """How many matrices to simulate."""
     matrices: Names = ()
     """Files, folders or patterns such as `downloads/*.nex`."""
-    reanalyse_min_ci: float | None = Field(None, gt=0, lt=1)
+    reanalyse_min_ci: float | None = Field(default=None, gt=0, lt=1)
     """Also report the results for only the matrices with at least this CI on the true tree."""
 
     @model_validator(mode="after")
@@ -143,7 +143,7 @@ class ThresholdSettings(Settings):
     """For Bremer support under equal weights: 0, 1, ... 20."""
     bremer_implied: Thresholds = (0, *(0.73**power for power in range(19, -1, -1)))
     """For Bremer support under implied weights: 0, then 0.73^19 up to 0.73^0."""
-    collapse_gc: float = Field(0, ge=-100, le=100)
+    collapse_gc: float = Field(default=0, ge=-100, le=100)
     """For a matrix without a true tree: the GC at which parsimony trees are also collapsed."""
 
     @model_validator(mode="after")
@@ -156,7 +156,7 @@ class ThresholdSettings(Settings):
 class FigureSettings(Settings):
     """What to draw. Changing these reruns only the figures and the report."""
 
-    dpi: int = Field(200, ge=50, le=1200)
+    dpi: int = Field(default=200, ge=50, le=1200)
     """The resolution of the PNG files."""
     supports_of: Names = ()
     """The methods whose support measures are compared. Unset: equal weights and the k nearest 3."""
@@ -169,7 +169,7 @@ class Study(Settings):
 
     name: str = Field(pattern=r"^\w([\w .-]*\w)?$", max_length=100)
     """Results go to `results/NAME/`."""
-    seed: int = Field(1, ge=0)
+    seed: int = Field(default=1, ge=0)
     """Every random number derives from this."""
     datasets: dict[Name, DatasetSettings] = Field(min_length=1)
     """The matrices, by name."""
@@ -179,9 +179,9 @@ class Study(Settings):
     """Where to collapse weak groups."""
     figures: FigureSettings = FigureSettings()
     """What to draw."""
-    batch_size: int = Field(10, ge=1)
+    batch_size: int = Field(default=10, ge=1)
     """Matrices in a job. It has no effect on the results."""
-    keep_trees: int = Field(1000, ge=1)
+    keep_trees: int = Field(default=1000, ge=1)
     """The most trees to store of an analysis in a dataset with a true tree. Supports use all."""
 
     @model_validator(mode="after")

@@ -14,13 +14,14 @@ from cladebench.core.consensus import POSTERIOR, Consensus
 from cladebench.core.constraints import Constraint
 from cladebench.core.names import name_key
 from cladebench.core.settings import ParsimonySettings
-from cladebench.core.tree import evenly_spaced, members, side_without, taxon_set
+from cladebench.core.splits import meeting
+from cladebench.core.tree import Tree, evenly_spaced, members, side_without, taxon_set
 from cladebench.formats.folders import write_files
 from cladebench.formats.matrices import read_matrix
 from cladebench.formats.results import Files, consensus_values, read_analysis, versioned_json
 from cladebench.formats.tables import taxon_list, tsv_rows
 from cladebench.formats.tree_writers import consensus_nexus
-from cladebench.parsimony.synapomorphies import collapsed_splits
+from cladebench.parsimony.engine import binary_optima, dispensable
 from cladebench.study.jobs import PlanJob
 from cladebench.study.outputs import analysis_facts
 from cladebench.study.plan import slug
@@ -45,29 +46,20 @@ def _reduced(
     assert forest is not None
     strict = isinstance(settings, ParsimonySettings)
     if strict:
-        trees = collapsed_splits(matrix, forest)
-        trees = [splits | set(analysis.consensus.splits) for splits in trees]
+        problem = matrix, settings.concavity, question.constraints(settings)
+        trees = binary_optima(*problem, forest)
     else:
-        trees = [
-            tree.splits() for tree in forest.take(evenly_spaced(len(forest), _SAMPLES_FOR_ROGUES))
-        ]
-    removed, remaining, splits = reduced_consensus(trees, matrix.n_taxa, strict)
+        trees = forest.take(evenly_spaced(len(forest), _SAMPLES_FOR_ROGUES))
+    removed, remaining, splits = reduced_consensus(map(Tree.splits, trees), matrix.n_taxa, strict)
     if not removed:
         return [], analysis.reported
     groups = [Constraint(split, remaining ^ split, required=False) for split in splits]
     supports = {}
-    if strict and not analysis.summary["all_trees_kept"]:
-        from cladebench.parsimony.engine import dispensable
-
-        arguments = settings.concavity, question.constraints(settings), forest[0], groups
-        doubtful = dispensable(matrix, *arguments, analysis.summary["seed"])
+    if strict:  # the trees in hand may not be all that there are
+        doubtful = dispensable(*problem, forest[0], groups, analysis.summary["seed"])
         splits = [split for split, lost in zip(splits, doubtful, strict=True) if not lost]
-    elif not strict:
-        from cladebench.core.splits import meeting
-
-        supports[POSTERIOR] = np.array(
-            [100 * (~meeting(forest, [group])).mean() for group in groups]
-        )
+    else:
+        supports[POSTERIOR] = np.array([100 * (~meeting(forest, [g])).mean() for g in groups])
     kept = members(remaining)
     renumbered = (taxon_set(new for new, old in enumerate(kept) if s >> old & 1) for s in splits)
     consensus = Consensus(tuple(matrix.taxa[old] for old in kept), tuple(renumbered), supports)
@@ -148,7 +140,7 @@ def run(job: PlanJob, folder: Path, threads: int) -> None:
                 forms[".collapsed"] = consensus.collapse(main, study.thresholds.collapse_gc)
             if settings.type in ("parsimony", "bayes"):
                 removed, forms[".reduced"] = _reduced(question, analysis, settings)
-                sizes = {
+                sizes: Row = {
                     "groups_before": len(consensus.splits),
                     "groups_after": len(forms[".reduced"].splits),
                 }

@@ -90,7 +90,17 @@ def costs(job: PlanJob, folder: Path, threads: int) -> None:
                 share = _share(meeting(free.trees, question.hypothesis(name)), free.trace["run"])
                 names = {"experiment": experiment, "method": method, "hypothesis": name}
                 rows.append(names | share | {"converged": free.summary["converged"]})
-    columns = ["experiment", "method", "hypothesis", "score", "cost", "posterior", "low", "high", "converged"]
+    columns = [
+        "experiment",
+        "method",
+        "hypothesis",
+        "score",
+        "cost",
+        "posterior",
+        "low",
+        "high",
+        "converged",
+    ]
     files = {"hypotheses.tsv": tsv_rows(rows, columns), "steps.tsv": tsv_rows(steps, columns[:2])}
     write_files(folder, dict(files))
 
@@ -111,7 +121,9 @@ def _side(matrix: Matrix, analysis: Analysis, count: int, optimal: Analysis | No
     shapes = analysis.trace["shape"][rows] if "shape" in analysis.trace else None
     model = (settings[name] for name in ("states", "coding", "correction"))
     logs = sampled_model_logs(matrix, forest, shapes, *model)
-    return Side.of(matrix, forest, analysis.trace["run"][rows], logs, optimal and optimal.trees)
+    return Side.of(
+        matrix, forest, analysis.trace["run"][rows], logs, optimal.trees if optimal else None
+    )
 
 
 def _comparisons(

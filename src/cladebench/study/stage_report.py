@@ -41,7 +41,9 @@ def record_settings(job: PlanJob, path: Path, threads: int) -> None:
         "versions": versions(*_PACKAGES),
         "study": job.plan.study.model_dump(mode="json"),
     }
-    write_file(path, yaml.safe_dump(values, sort_keys=False, allow_unicode=True, default_flow_style=None))
+    write_file(
+        path, yaml.safe_dump(values, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    )
 
 
 def _benchmark_cautions(plan: Plan, dataset: Dataset) -> Iterator[str]:
@@ -59,7 +61,9 @@ def _matrix_warnings(plan: Plan, dataset: Dataset, replicate: str) -> Iterator[s
     for method, settings in plan.study.methods.items():
         folders = {method: str(plan.places(dataset, method)[replicate])}
         for variant in variants(dataset.settings, settings.type):
-            folders[f"{method} ({', '.join(variant)})"] = plan.variant_folder(dataset, *variant, method)
+            folders[f"{method} ({', '.join(variant)})"] = plan.variant_folder(
+                dataset, *variant, method
+            )
         for name, folder in folders.items():
             for warning in warnings_about(read_analysis(folder, with_trees=False)):
                 yield f"{dataset.title(replicate)}, {name}: {warning}."

@@ -22,9 +22,19 @@ from cladebench.study.stage_score import Scores, reference_for
 from cladebench.study.summaries import Row, Series
 from cladebench.study.workflow import BENCHMARK_TABLES
 
-_SCORE_COLUMNS = (
-    ["dataset", "method", "support", "unit", "replicate", "threshold", "s", "d", "r", "similarity", "converged"]
-)
+_SCORE_COLUMNS = [
+    "dataset",
+    "method",
+    "support",
+    "unit",
+    "replicate",
+    "threshold",
+    "s",
+    "d",
+    "r",
+    "similarity",
+    "converged",
+]
 
 
 def load_scores(plan: Plan, dataset: Dataset) -> dict[str, Scores]:

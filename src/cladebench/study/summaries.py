@@ -155,7 +155,7 @@ def calibration(study: Study, dataset: str, method: str, scores: Scores) -> Iter
         bands = np.clip(np.searchsorted(edges, values + shift) - 1, 0, len(edges) - 2)
         for band in np.unique(bands[~np.isnan(values)]):
             inside = (bands == band) & ~np.isnan(values)
-            row = {"dataset": dataset, "method": method, "support": support}
+            row: Row = {"dataset": dataset, "method": method, "support": support}
             row |= {
                 "from": edges[band],
                 "to": edges[band + 1],
@@ -166,7 +166,7 @@ def calibration(study: Study, dataset: str, method: str, scores: Scores) -> Iter
 
 
 def trend(series: Series, setting: str, values: Sequence[Any]) -> Iterator[Row]:
-    """Similarity at the dataset's best threshold by a setting's value, or by bands of its values."""
+    """Similarity at the dataset's best threshold by a setting's value, or bands of its values."""
     similar, given = series.at_best(), np.array(values, object)
     numeric = all(isinstance(value, int | float) for value in values)
     if numeric and len(set(values)) > 2 * _TREND_BINS:

@@ -190,7 +190,7 @@ class Workflow:
         ]
 
     def subject_inputs(self, wildcards: Any, *types: str, prior: bool | None = None) -> list[str]:
-        """A matrix without a true tree and its analyses. With `prior`, that check's or the others'."""
+        """A lone matrix and its analyses. With `prior`, also that check's or the hypotheses'."""
         dataset, replicate = self.subjects[wildcards.subject]
         found = [str(self.plan.places(dataset)[replicate].parent)]
         for method in self.study.of_type(*types) if types else self.study.methods:

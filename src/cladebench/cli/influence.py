@@ -1,0 +1,48 @@
+"""`cladebench influence`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from pandas import DataFrame
+
+from cladebench.cli.options import matrix_to_analyse, taxon_names, tell
+from cladebench.core.constraints import named_taxa
+from cladebench.figures.influence import Comparison, against_missing, ranked_bars
+from cladebench.figures.style import as_pdf, as_png, house_style
+from cladebench.formats.folders import claim_folder, publish
+from cladebench.formats.results import Files, versioned_json
+from cladebench.formats.tables import tsv_rows
+from cladebench.study.tree_samples import compare_samples
+
+_FIGURES = {"influence": ranked_bars, "missing": against_missing}
+_DPI = 200
+
+
+def _short_name(source: str) -> str:
+    path = Path(source).absolute()
+    return path.parent.name if path.name == "trees.nwk" else path.name
+
+
+def influence(arguments: Namespace) -> None:
+    matrix = matrix_to_analyse(arguments)
+    focal = named_taxa(taxon_names(arguments.focal), matrix.taxa, {})
+    pictures = [f"{name}.{kind}" for name in _FIGURES for kind in ("pdf", "png")]
+    claim_folder(arguments.out, ["characters.tsv", "summary.json", *pictures])
+    sources = arguments.trees_a, arguments.trees_b
+    rows, totals, notes = compare_samples(
+        matrix, *sources, arguments.burnin, arguments.trees, focal
+    )
+    summary = {"a": sources[0], "b": sources[1], **totals, "notes": [*matrix.notes, *notes]}
+    files: Files = {"characters.tsv": tsv_rows(rows), "summary.json": versioned_json(summary)}
+    numbers = dict.fromkeys(("difference", "low", "high"), float)
+    table = DataFrame(rows).fillna({"name": "", "alike": ""}).astype(numbers)
+    comparison = Comparison(table, f"A: {_short_name(sources[0])}", f"B: {_short_name(sources[1])}")
+    with house_style():
+        for name, draw in _FIGURES.items():
+            figure = draw({arguments.matrix.name: comparison})
+            files |= {f"{name}.pdf": as_pdf([figure]), f"{name}.png": as_png(figure, _DPI)}
+    publish(arguments.out, files)
+    tell(notes)
+    leading = comparison.ranked.head(5).itertuples()
+    listed = ", ".join(f"{row.character} ({row.difference:+.2f})" for row in leading)
+    print(f"Leading characters, A minus B: {listed}. Results: {arguments.out}")

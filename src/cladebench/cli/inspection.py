@@ -1,0 +1,70 @@
+"""`cladebench inspect`."""
+
+import json
+from argparse import Namespace
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from cladebench.cli.options import written_matrix
+from cladebench.core.characters import observed_states, step_bounds
+from cladebench.core.matrix import Matrix, as_ranges
+from cladebench.core.names import listing
+
+
+def _facts(matrix: Matrix) -> dict[str, Any]:
+    """Characters count from 1. Shares are of the cells of discrete characters."""
+    discrete = ~np.isin(np.arange(matrix.n_characters), list(matrix.unsupported))
+    cells, gaps = matrix.cells[:, discrete], matrix.gaps[:, discrete]
+    states = Counter(np.bitwise_count(observed_states(cells)).tolist())
+    marks = {"missing": (cells == 0) & ~gaps, "gaps": gaps, "unscored": cells == 0}
+    marks["ambiguous"] = np.bitwise_count(cells) > 1
+    return {
+        "taxa": matrix.n_taxa,
+        "characters": matrix.n_characters,
+        "informative": int(step_bounds(cells, matrix.ordered[discrete]).informative.sum()),
+        "ordered": (np.flatnonzero(matrix.ordered) + 1).tolist(),
+        "excluded": (np.flatnonzero(matrix.excluded) + 1).tolist(),
+        "weights": matrix.weights.tolist(),
+        **{name: int(marked.sum()) / max(cells.size, 1) for name, marked in marks.items()},
+        "states": dict(sorted(states.items())),
+        "unsupported": {c + 1: kind for c, kind in sorted(matrix.unsupported.items())},
+        "deleted": matrix.deleted,
+        "taxon_names": matrix.taxa,
+        "character_names": {c + 1: label for c, label in sorted(matrix.labels.items())},
+        "notes": matrix.notes,
+    }
+
+
+def _grouped(values: dict[int, Any]) -> str:
+    """Characters, counted from 0, listed under each of their values."""
+    groups: dict[Any, list[int]] = {}
+    for character, value in values.items():
+        groups.setdefault(value, []).append(character)
+    return "; ".join(f"{value}: {as_ranges(found)}" for value, found in groups.items())
+
+
+def inspect(arguments: Namespace) -> None:
+    matrix = written_matrix(arguments)
+    facts = _facts(matrix)
+    if arguments.json:
+        print(json.dumps(facts, ensure_ascii=False))
+        return
+    weights = {c: f"weight {w:g}" for c, w in enumerate(matrix.weights.tolist()) if w != 1}
+    lines = {
+        "Taxa": f"{matrix.n_taxa} ({listing(matrix.taxa, 3)})",
+        "Characters": f"{matrix.n_characters} ({facts['informative']} informative, "
+        f"{len(matrix.labels)} named)",
+        "States": ", ".join(f"{count} with {k}" for k, count in facts["states"].items()),
+        "Cells": f"{facts['missing']:.1%} missing, {facts['gaps']:.1%} gaps (analysed as missing), "
+        f"{facts['ambiguous']:.1%} with several states",
+        "Ordered": as_ranges(np.flatnonzero(matrix.ordered)) or "none",
+        "Excluded": as_ranges(np.flatnonzero(matrix.excluded)) or "none",
+        "Weights": _grouped(weights) or "all 1",
+        "Deleted taxa": ", ".join(matrix.deleted) or "none",
+    }
+    if matrix.unsupported:
+        lines["Must exclude"] = _grouped(dict(matrix.unsupported))
+    for heading, text in [*lines.items(), *(("Note", note) for note in matrix.notes)]:
+        print(f"{heading + ':':14}{text}")

@@ -1,0 +1,37 @@
+"""`cladebench score`."""
+
+import sys
+from argparse import Namespace
+
+import numpy as np
+
+from cladebench.compare import measures
+from cladebench.compare.counts import UNITS, Counts, Reference
+from cladebench.core.errors import InputError, concerning
+from cladebench.core.work import progress
+from cladebench.formats.matrices import read_matrix
+from cladebench.formats.tables import tsv
+from cladebench.formats.trees import read_tree, read_trees
+
+_MEASURES = measures.similarity, measures.resolution, measures.accuracy, measures.sd_over_tip
+
+
+def score(arguments: Namespace) -> None:
+    taxa = read_matrix(arguments.matrix).taxa if arguments.matrix else None
+    reference = Reference(read_tree(arguments.reference, taxa))
+    if len(reference.taxa) < 4:
+        raise InputError(f"{arguments.reference}: a comparison needs at least 4 tips")
+    trees = read_trees(arguments.trees, taxa)
+    rows: list[Counts] = []
+    with progress("Scoring", "trees", len(trees)) as bar:
+        for number, tree in enumerate(trees, 1):
+            with concerning(f"{arguments.trees}: tree {number}"):
+                rows += reference.counts(tree).values()
+            bar.update()
+    counts = np.array(rows)
+    columns = {"tree": np.arange(len(rows)) // 2 + 1, "unit": np.resize(UNITS, len(rows))}
+    columns |= dict(zip("sdr", counts.T, strict=False))
+    columns |= {measure.__name__: measure(counts[:, :3]) for measure in _MEASURES}
+    if not reference.binary:
+        columns["undecided"] = counts[:, 3]
+    sys.stdout.write(tsv(columns))

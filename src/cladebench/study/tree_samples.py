@@ -1,0 +1,101 @@
+"""King's table from samples of trees that already exist: ours, MrBayes's or any other."""
+
+import glob
+import re
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cladebench.core.errors import InputError
+from cladebench.core.matrix import Matrix
+from cladebench.core.tree import Forest, evenly_spaced
+from cladebench.formats.results import read_traces, read_versioned_json
+from cladebench.formats.samples import read_sample, read_trace
+from cladebench.formats.text import read_text
+from cladebench.influence.fits import sampled_model_logs
+from cladebench.study.influence_table import Row, Side, character_rows, side_totals
+
+MRBAYES_BURNIN = 0.25
+_CODINGS = ("variable", "informative", "all")
+
+
+class _File(NamedTuple):
+    """The chosen trees of one file, their runs, and their model's log likelihoods if known."""
+
+    forest: Forest
+    runs: np.ndarray
+    model_logs: np.ndarray | None
+    note: str
+
+
+def _chain(path: Path) -> tuple[dict[str, np.ndarray], list[tuple[Any, ...]]]:
+    """The trace that lies beside a file of trees, and the models that may have made it."""
+    if path.suffix == ".t" and path.with_suffix(".p").is_file():
+        models = [("highest-symbol", coding, "binary") for coding in _CODINGS]
+        return read_trace(path.with_suffix(".p")), models
+    if path.name == "trees.nwk" and (trace := read_traces(path.parent)):
+        settings = read_versioned_json(path.parent / "summary.json")["settings"]
+        return trace, [tuple(settings[name] for name in ("states", "coding", "correction"))]
+    return {}, []
+
+
+def _read(matrix: Matrix, path: Path, burnin: float | None, most: int | None) -> _File:
+    if burnin is None:
+        raw = path.is_file() and re.search(r"^\s*tree (gen|rep)\.\d+", read_text(path), re.M)
+        burnin = MRBAYES_BURNIN if raw else 0
+
+    def choose(count: int) -> np.ndarray:
+        skipped = int(burnin * count)
+        return skipped + evenly_spaced(count - skipped, most)
+
+    forest, rows, count = read_sample(path, matrix.taxa, choose)
+    note = f"{path}: {len(rows):,} of {count:,} trees, after a burn-in of {int(burnin * count):,}"
+    trace, models = _chain(path)
+    if len(trace.get("log_likelihood", ())) != count:
+        return _File(forest, np.ones(len(rows), int), None, note)
+    runs = trace.get("run", np.ones(count, int))[rows]
+    shapes = trace["shape"][rows] if "shape" in trace else None
+    for model in models if not (matrix.weights[matrix.active] % 1).any() else ():
+        logs = sampled_model_logs(matrix, forest, shapes, *model)
+        if np.allclose(logs.sum(axis=1), trace["log_likelihood"][rows], rtol=2e-5, atol=1e-3):
+            return _File(forest, runs, logs, note)
+    note += "; its chain's likelihoods are not those of this matrix, so it has no model columns"
+    return _File(forest, runs, None, note)
+
+
+def _side(
+    matrix: Matrix, source: Path, burnin: float | None, most: int | None
+) -> tuple[Side, list[str]]:
+    """From a file, a folder that `sample` wrote, or a pattern that matches one file per run."""
+    matches = [] if source.exists() else sorted(map(Path, glob.glob(str(source))))
+    paths = matches or [source / "trees.nwk" if source.is_dir() else source]
+    files = [_read(matrix, path, burnin, most and -(-most // len(paths))) for path in paths]
+    parents = np.concatenate([file.forest.parents for file in files])
+    lengths = np.concatenate([np.asarray(file.forest.lengths) for file in files])
+    runs = np.concatenate([1000 * index + file.runs for index, file in enumerate(files)])
+    logs = [file.model_logs for file in files if file.model_logs is not None]
+    model_logs = np.concatenate(logs) if len(logs) == len(files) else None
+    side = Side.of(matrix, Forest(matrix.taxa, parents, lengths), runs, model_logs)
+    return side, [file.note for file in files]
+
+
+def compare_samples(
+    matrix: Matrix,
+    trees_a: str | PathLike[str],
+    trees_b: str | PathLike[str],
+    burnin: float | None,
+    most: int | None,
+    focal: int = 0,
+) -> tuple[list[Row], Row, list[str]]:
+    """The table's rows, its totals, and notes on which trees were used.
+
+    burnin: the share of each file to discard. Unset: MRBAYES_BURNIN of MrBayes's, none of others.
+    most: about how many trees of each side to use, evenly spaced. Unset: all.
+    """
+    if burnin is not None and not 0 <= burnin < 1:
+        raise InputError(f"the burn-in must be a share below 1, such as 0.25, not {burnin:g}")
+    (a, first), (b, second) = (_side(matrix, Path(s), burnin, most) for s in (trees_a, trees_b))
+    rows = character_rows(matrix, a, b, focal)
+    return rows, side_totals(rows, a, b), first + second
