@@ -162,10 +162,23 @@ def spread(_: Any, value: Any) -> Any:
 
 @intrinsic
 def popcount(_: Any, value: Any) -> Any:
-    """`popcount(x)`: the number of set bits in each lane."""
-    return value(value), lambda _, builder, __, args: _call(
-        builder, f"llvm.ctpop.{value.suffix}", args[0].type, args[0]
+    """`popcount(x)`: the number of set bits in each lane, or in a 64-bit scalar."""
+    result, suffix = (value, value.suffix) if isinstance(value, Lanes) else (types.int64, "i64")
+    return result(value), lambda _, builder, __, args: _call(
+        builder, f"llvm.ctpop.{suffix}", args[0].type, args[0]
     )
+
+
+@intrinsic
+def item(_: Any, array: Any, index: Any) -> Any:
+    """`item(array, i)`: the one value at flat position i of a contiguous array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        element = context.get_value_type(array.dtype)
+        address = builder.bitcast(_address(context, builder, signature, args), element.as_pointer())
+        return builder.load(address, typ=element)
+
+    return array.dtype(array, index), emit
 
 
 @intrinsic

@@ -7,7 +7,7 @@ from cladebench.core.random_kernels import scramble
 from cladebench.core.references import by_reference
 from cladebench.parsimony.coding import Coded
 from cladebench.parsimony.set_kernels import must_change, refresh, settle
-from cladebench.parsimony.tbr_kernels import add_taxa, climb, list_moves
+from cladebench.parsimony.tbr_kernels import add_taxa, climb, is_peak, list_moves, tree_hash
 from cladebench.parsimony.tree_kernels import (
     copy_tree,
     export_tree,
@@ -198,13 +198,17 @@ def resample(
     for replicate in range(len(weights)):
         for character in range(len(work.weights)):
             work.weights[character] = weights[replicate, character]
-        best, count = np.inf, 0
+        best, count, known = np.inf, 0, 0
         for _ in range(len(tied)):
             add_taxa(coded, work)
-            score = climb(coded, work)
+            score = climb(coded, work, known)
             while work.status[0].violations:
                 copy_tree(work.tree, fallback)
-                score = climb(coded, work)
+                score = climb(coded, work, known)
+            if is_peak(work, known):
+                continue
+            work.peaks[known] = tree_hash(work)
+            known += 1
             if score < best - TIE:
                 best, count = score, 0
             if score <= best + TIE:
@@ -220,8 +224,6 @@ def resample(
                 for node in range(n, nodes):
                     first[number[node]] = current[node]
                     marks[number[node]] = True
-            elif _same_clades(first, current, n):
-                continue
             settle(coded, work)
             _bound_splits(coded, work, TIE, costs, ways)
             for split in range(n, nodes):
@@ -230,11 +232,3 @@ def resample(
                     for node in range(n, nodes):
                         firm |= (current[node] == first[split]) & (costs[node] > TIE)
                     marks[split] = firm
-
-
-@inline
-def _same_clades(a: np.ndarray, b: np.ndarray, n: int) -> bool:
-    difference = np.uint64(0)
-    for node in range(n, len(a)):
-        difference += scramble(a[node]) - scramble(b[node])
-    return difference == 0

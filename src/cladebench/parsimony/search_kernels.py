@@ -39,7 +39,7 @@ def _ratchet(coded: Coded, work: Work, weights: np.ndarray) -> None:
     for character in range(len(weights)):
         draw = uniform(work.stream)
         work.weights[character] = weights[character] * ((draw > _SHARE) + (draw > 1 - _SHARE))
-    climb(coded, work)
+    climb(coded, work, 0)
     for character in range(len(weights)):
         work.weights[character] = weights[character]
 
@@ -118,7 +118,7 @@ def _search_sectors(coded: Coded, work: Work, sector: Work, nodes: np.ndarray, c
         copy_tree(sector.spare[0], sector.tree)
         for _ in range(3):
             add_taxa(coded, sector)
-            best = _keep_best(sector, climb(coded, sector), best)
+            best = _keep_best(sector, climb(coded, sector, 0), best)
         replace_child(tree, tree[PARENT, nodes[0]], nodes[0], nodes[sector.tree[LEFT, 0]])
         for index in range(tips, len(nodes)):
             left, right = sector.tree[LEFT, index], sector.tree[RIGHT, index]
@@ -206,7 +206,7 @@ def improve(
             _search_sectors(coded, work, sector, nodes, 2 * len(work.order) // len(nodes))
         else:
             _ratchet(coded, work, sector.weights)
-        score = climb(coded, work)
+        score = climb(coded, work, 0)
         stalled = 0 if turn < 0 or score < best - TIE else stalled + 1
         best = _keep_best(work, score, best)
         turn += 1
@@ -223,7 +223,7 @@ def scout(coded: Coded, work: Work, score: float, found: np.ndarray) -> int:
     count = 0
     for _ in range(len(found)):
         add_taxa(coded, work)
-        if climb(coded, work) <= score + TIE:
+        if climb(coded, work, 0) <= score + TIE:
             copy_tree(found[count], work.tree)
             count += 1
     return count

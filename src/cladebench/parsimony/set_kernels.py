@@ -9,6 +9,7 @@ from cladebench.core.jit import inline, inner
 from cladebench.core.lanes import (
     Vector,
     any_set,
+    item,
     lane,
     load,
     lowest_bit,
@@ -97,10 +98,28 @@ def _block_levels(levels: np.ndarray, planes: int, block: int, disjoint: Vector)
 
 
 @inline
-def screen(
-    sets: np.ndarray, blocks: np.ndarray, levels: np.ndarray, planes: int, a: int, b: int, most: int
-) -> int:
+def _word_levels(sets: np.ndarray, levels: np.ndarray, planes: int, a: int, b: int) -> int:
+    """Up to 64 binary columns fill one word, which scalar instructions count sooner."""
+    disjoint = ~(item(sets, a) & item(sets, b) | item(sets, a + 4) & item(sets, b + 4))
+    found = popcount(disjoint & item(levels, 0)) + 2 * popcount(disjoint & item(levels, 4))
+    if planes > 2:
+        found += 4 * popcount(disjoint & item(levels, 8)) + 8 * popcount(
+            disjoint & item(levels, 12)
+        )
+    return found
+
+
+@inline
+def is_one_word(coded: Coded, work: Work) -> bool:
+    return work.sets.shape[2] == 8 and len(coded.owner) <= 64
+
+
+@inline
+def screen(coded: Coded, work: Work, one_word: bool, planes: int, a: int, b: int, most: int) -> int:
     """A lower bound, in levels, of the price of joining two rows. It may stop once past `most`."""
+    sets, blocks, levels = work.sets, coded.blocks, work.levels
+    if one_word:
+        return _word_levels(sets, levels, planes, a, b)
     if sets.shape[2] == 8:
         return _block_levels(levels, planes, 0, clash(sets, a, b, 0, 8))
     found = _block_levels(levels, planes, 0, clash(sets, a, b, 0, blocks[1]))
@@ -110,6 +129,34 @@ def screen(
         disjoint = clash(sets, a, b, blocks[block], blocks[block + 1])
         found += _block_levels(levels, planes, block, disjoint)
     return found
+
+
+@inline
+def next_passing(
+    coded: Coded, work: Work, a: int, part: int, first: int, end: int, most: int
+) -> int:
+    """The place of the next of a part's edges whose join with the row `a` passes the screen."""
+    rows, spots, planes = work.rows, work.spots[part], work.status[0].planes
+    # Each call has constant arguments, so that the compiler makes a tight loop of each.
+    if is_one_word(coded, work) and planes <= 2:
+        while (
+            first < end
+            and screen(coded, work, True, 2, a, rows[spots[np.uint32(first)]], most) > most
+        ):
+            first += 1
+    elif is_one_word(coded, work):
+        while (
+            first < end
+            and screen(coded, work, True, 4, a, rows[spots[np.uint32(first)]], most) > most
+        ):
+            first += 1
+    else:
+        while (
+            first < end
+            and screen(coded, work, False, planes, a, rows[spots[np.uint32(first)]], most) > most
+        ):
+            first += 1
+    return first
 
 
 @inner
@@ -241,8 +288,11 @@ def rescore(coded: Coded, work: Work) -> float:
 
 
 @inner
-def reprice(coded: Coded, work: Work) -> None:
-    """Set the screen from the weights and, under implied weights, the extra steps."""
+def reprice(coded: Coded, work: Work, for_cuts: bool) -> None:
+    """Set the screen from the weights and, under implied weights, the extra steps.
+
+    `for_cuts` also prepares the two screens that `sharpen` blends.
+    """
     status = work.status[0]
     highest = summed = 0.0
     used, whole = 0, not coded.implied
@@ -254,19 +304,42 @@ def reprice(coded: Coded, work: Work) -> None:
     status.unit = 1.0 if whole or not used else min(highest, 2 * summed / used) / _TOP_LEVEL
     status.planes = SCREEN_PLANES if not whole or highest > 3 else 1 + (highest > 1)
     status.linear = whole and len(coded.required) == 0 and len(coded.gapped) == 0
-    scale = 1 / status.unit
+    _set_levels(coded, work, 0, 0)
+    if for_cuts:
+        for word in range(0, work.levels[0].size, 4):
+            store(work.levels[1], word, load(work.levels, word))
+        _set_levels(coded, work, 2, 1)
+
+
+@inner
+def _set_levels(coded: Coded, work: Work, screen: int, fewer: int) -> None:
+    """Round down each column's least price, were its character to have `fewer` steps."""
+    scale = 1 / work.status[0].unit
     for start in range(0, len(coded.owner), 64):
         ones = twos = fours = eights = np.uint64(0)
         for column in range(min(start + 64, len(coded.owner)) - 1, start - 1, -1):
-            character = coded.owner[column]
-            cheapest = work.extra[character] + coded.span[character] - 1
-            level = np.uint64(min(step_price(coded, work, character, cheapest) * scale, _TOP_LEVEL))
+            character = coded.owner[np.uint32(column)]
+            cheapest = work.extra[character] + coded.span[character] - 1 - fewer
+            price = step_price(coded, work, character, cheapest)
+            level = np.uint64(np.int64(min(price * scale, _TOP_LEVEL)))
             ones = ones << _ONE | level & _ONE
             twos = twos << _ONE | level >> _ONE & _ONE
             fours = fours << _ONE | level >> np.uint64(2) & _ONE
             eights = eights << _ONE | level >> np.uint64(3)
         for plane, bits in enumerate((ones, twos, fours, eights)):
-            work.levels[start // 256, plane, start // 64 % 4] = bits
+            work.levels[screen, start // 256, plane, start // 64 % 4] = bits
+
+
+@inline
+def sharpen(coded: Coded, work: Work, a: int, b: int) -> None:
+    """Raise the screen for the columns that lose a step when the join of two rows is cut."""
+    levels, size = work.levels, work.levels[0].size
+    for block in range(len(coded.blocks) - 1):
+        lost = clash(work.sets, a, b, coded.blocks[block], coded.blocks[block + 1])
+        for plane in range(SCREEN_PLANES):
+            word = 4 * (SCREEN_PLANES * block + plane)
+            whole, cut = load(levels, size + word), load(levels, 2 * size + word)
+            store(levels, word, whole ^ (whole ^ cut) & lost)
 
 
 @inner
@@ -274,7 +347,7 @@ def settle(coded: Coded, work: Work) -> float:
     """Bring everything up to date with a whole tree and the weights. Returns the score."""
     refresh(coded, work)
     score = rescore(coded, work)
-    reprice(coded, work)
+    reprice(coded, work, coded.implied)
     return score
 
 

@@ -9,21 +9,31 @@ import numpy as np
 
 from cladebench.core.jit import inline, inner
 from cladebench.core.lanes import lane, load, lowest_bit, opaque, spread, store
-from cladebench.core.random_kernels import below, shuffle
+from cladebench.core.random_kernels import below, scramble, shuffle
 from cladebench.parsimony.coding import Coded
 from cladebench.parsimony.set_kernels import (
     clash,
     count_steps,
     fitch,
     gap_cost,
+    is_one_word,
+    next_passing,
     refresh,
     reprice,
     screen,
     settle,
+    sharpen,
     step_price,
     step_violations,
 )
-from cladebench.parsimony.tree_kernels import attach, copy_tree, reconnect, sibling, tip_count
+from cladebench.parsimony.tree_kernels import (
+    attach,
+    copy_tree,
+    hash_clades,
+    reconnect,
+    sibling,
+    tip_count,
+)
 from cladebench.parsimony.workspace import (
     CUT,
     CUT_EDGE,
@@ -132,7 +142,9 @@ def _sift(coded: Coded, work: Work, part: int, count: int, others: int, most: in
     for index in range(count):
         node = spots[part, index]
         spots[part, np.uint32(kept)] = node
-        kept += screen(sets, coded.blocks, work.levels, planes, rows[node], union, most) <= most
+        kept += (
+            screen(coded, work, is_one_word(coded, work), planes, rows[node], union, most) <= most
+        )
     return kept
 
 
@@ -183,10 +195,14 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
     status = work.status[0]
     down, up = row(sets, DOWN, cut), row(sets, UP, cut)
     if status.linear:
-        saved = float(screen(sets, blocks, work.levels, status.planes, down, up, _UNLIMITED))
+        saved = float(
+            screen(coded, work, is_one_word(coded, work), status.planes, down, up, _UNLIMITED)
+        )
         spared = 0
     else:
         saved, spared = count_steps(coded, work, down, up, -1)
+        if coded.implied:
+            sharpen(coded, work, down, up)
     most = _levels(work, saved + status.slack + limit)
     found = 0
     if most >= 0:
@@ -200,18 +216,22 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
         edges = _list_edges(work, 0, edges, end, len(rows) - 1, joint, stump)
         rows[0], rows[cut] = up, down
         part, count, others = (0, edges, roots) if edges > roots else (1, roots, edges)
-        for _ in range(2):
+        for _ in range(0 if is_one_word(coded, work) else 2):  # one word is not worth sifting
             if others and count > 1:
                 count = _sift(coded, work, part, count, others, most)
             part, count, others = 1 - part, others, count
-        edges, roots = (others, count) if part else (count, others)
-        for first in range(edges):
-            edge = spots[0, first]
-            for second in range(roots):
-                root = spots[1, second]
+        if count < others:  # the longer list goes innermost
+            part, count, others = 1 - part, others, count
+        for first in range(others):
+            fixed, second = spots[1 - part, first], -1
+            while True:
+                second = next_passing(coded, work, rows[fixed], part, second + 1, count, most)
+                if second == count:
+                    break
+                edge, root = (fixed, spots[1, second]) if part else (spots[0, second], fixed)
                 a, b = rows[edge], rows[root]
-                levels = screen(sets, blocks, work.levels, status.planes, a, b, most)
-                if levels > most or (edge == 0 and root == cut):
+                levels = screen(coded, work, is_one_word(coded, work), status.planes, a, b, most)
+                if edge == 0 and root == cut:
                     continue
                 change = levels - saved
                 if not status.linear:
@@ -257,12 +277,33 @@ def make_move(coded: Coded, work: Work, cut: int, move: int) -> None:
 
 
 @inner
-def climb(coded: Coded, work: Work) -> float:
-    """Make improving TBR moves on a whole tree until there are none. Returns the score."""
+def tree_hash(work: Work) -> np.uint64:
+    """A hash of the whole, laid-out tree's splits."""
+    hash_clades(work.tree, work.order, work.hashes[1])
+    found = np.uint64(0)
+    for node in range(tip_count(work.tree), work.tree.shape[1]):
+        found += scramble(work.hashes[1, node])
+    return found
+
+
+@inline
+def is_peak(work: Work, known: int) -> bool:
+    key, found = tree_hash(work) if known else np.uint64(0), False
+    for index in range(known):
+        found |= work.peaks[index] == key
+    return found
+
+
+@inner
+def climb(coded: Coded, work: Work, known: int) -> float:
+    """Make improving TBR moves on a whole tree until there are none. Returns the score.
+
+    The first `known` of `work.peaks` are trees that no move improves, so it can stop at one.
+    """
     settle(coded, work)
     count = work.tree.shape[1] - 1
     shuffle(work.stream, work.cuts, count)
-    index = failures = 0
+    index, failures = 0, count * is_peak(work, known)
     while failures < count:
         cut = work.cuts[index] + 1
         index = index + 1 if index + 1 < count else 0
@@ -270,7 +311,7 @@ def climb(coded: Coded, work: Work) -> float:
         failures += 1
         if found:
             make_move(coded, work, cut, found - 1)
-            failures = 1
+            failures = count if is_peak(work, known) else 1
     return work.status[0].score
 
 
@@ -286,7 +327,7 @@ def add_taxa(coded: Coded, work: Work) -> None:
         forbidden = character < len(coded.required) and not coded.required[character]
         work.extra[character] = 1 if forbidden else work.offset[character]  # judged once whole
     count_steps(coded, work, 0, row(sets, DOWN, tree[LEFT, 0]), 1)
-    reprice(coded, work)
+    reprice(coded, work, False)
     status.violations = 0
     for added in range(1, n - 1):
         count = refresh(coded, work)
@@ -297,7 +338,7 @@ def add_taxa(coded: Coded, work: Work) -> None:
         for _ in range(count):
             place = place + 1 if place + 1 < count else 0
             edge = row(sets, EDGE, work.order[place])
-            levels = screen(sets, blocks, work.levels, status.planes, edge, tip, most)
+            levels = screen(coded, work, is_one_word(coded, work), status.planes, edge, tip, most)
             if levels <= most:
                 price = float(levels)
                 if not status.linear:
@@ -308,5 +349,5 @@ def add_taxa(coded: Coded, work: Work) -> None:
         if not status.linear:
             count_steps(coded, work, row(sets, EDGE, chosen), tip, 1)
             if coded.implied:
-                reprice(coded, work)
+                reprice(coded, work, False)
         attach(tree, taxon, n + added - 1, chosen)

@@ -42,12 +42,14 @@ class Work(NamedTuple):
     order, position, size: uint32 (N), nodes in preorder; each one's place; its subtree's nodes.
     weights, extra, offset: per character, its weight, its extra steps, and what to add to its
         steps on this tree to get them.
-    levels: uint64 (blocks, SCREEN_PLANES, 4), a lower bound of each column's price, in binary.
+    levels: uint64 (3, blocks, SCREEN_PLANES, 4), a lower bound of each column's price, in binary:
+        the one in use, that on the whole tree, and that with one step fewer.
     status: one STATUS record.
     rows, queue, cuts: uint32 scratch. spots: uint32 (4, N), the edges of the two parts; scratch.
     moves, changes: uint32 (n * n, 2) and float64 (n * n), reconnections and their cost.
     sankoff: float32 (N, states, 16), scratch for gapped characters.
-    hashes: uint64 (2, N). stream: uint64 (1).
+    hashes: uint64 (2, N). peaks: uint64, hashes of local optima, one per addition at most.
+    stream: uint64 (1).
     """
 
     sets: np.ndarray
@@ -69,6 +71,7 @@ class Work(NamedTuple):
     changes: np.ndarray
     sankoff: np.ndarray
     hashes: np.ndarray
+    peaks: np.ndarray
     stream: np.ndarray
 
 
@@ -89,7 +92,7 @@ def new_work(problem: Problem, seed: int = 0, tips: int | None = None) -> Work:
         weights=problem.weights.copy(),
         extra=np.zeros(len(problem.least), np.int64),
         offset=-problem.least,
-        levels=aligned_zeros((len(problem.coded.blocks) - 1, SCREEN_PLANES, 4), np.uint64),
+        levels=aligned_zeros((3, len(problem.coded.blocks) - 1, SCREEN_PLANES, 4), np.uint64),
         status=np.zeros(1, STATUS),
         rows=rows,
         queue=np.zeros(3 * nodes + 12, np.uint32),
@@ -99,6 +102,7 @@ def new_work(problem: Problem, seed: int = 0, tips: int | None = None) -> Work:
         changes=np.empty(n * n),
         sankoff=aligned_zeros((nodes, problem.coded.gapped_costs.shape[2], 16), np.float32),
         hashes=np.zeros((2, nodes), np.uint64),
+        peaks=np.zeros(1000, np.uint64),
         stream=np.array([seed], np.uint64),
     )
 
