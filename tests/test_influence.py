@@ -26,7 +26,7 @@ def test_fits_are_the_best_of_a_fine_search():
     matrix, tree = random_matrix(rng, 9, 8), measured_tree(rng, 9)
     fitted, own = fit_rates(matrix, Forest.of([tree], matrix.taxa)), own_characters(matrix)
     for c, kind in enumerate(zip(own.states, own.ordered, strict=True)):
-        rates = np.geomspace(0.1, 1e4, 300)
+        rates = [1e-7, *np.geomspace(0.05, 1e4, 200)]
         best = max(oracles.log_chances(tree, own.cells[:, [c]], *kind, [r])[0] for r in rates)
         assert fitted.log_likelihoods[0, c] == pytest.approx(best, abs=1e-3)
 

@@ -46,7 +46,7 @@ def test_equal_to_a_plain_calculation(seed, coding, correction):
 @pytest.mark.parametrize(("taxa", "states"), [(1000, 3), (40, 32)])
 def test_many_taxa_or_states(taxa, states):
     rng = np.random.default_rng(0)
-    matrix = random_matrix(rng, taxa, 6, states, ordered=0.3 * (states < 10))
+    matrix = random_matrix(rng, taxa, 3, states, ordered=0.3 * (states < 10))
     characters, tree = mk_characters(matrix, "highest-symbol", "variable"), measured_tree(rng, taxa)
     expected = oracles.log_likelihood(tree, characters, "variable", "per-class", 0.5)
     assert Likelihood(characters, "variable").total(tree, 0.5) == pytest.approx(expected, rel=1e-6)

@@ -57,7 +57,7 @@ def test_score_consensus_and_bremer_equal_exhaustive_enumeration(seed, concavity
     given = ConstraintSettings(**CONSTRAINTS[seed % 5])
     steps = character_steps(matrix, all_trees(matrix.taxa))
     extra = steps - steps.min(axis=0)
-    scores = (extra / (extra + concavity) if concavity else steps) @ matrix.weights
+    scores = (extra / (extra + concavity) if concavity else 1.0 * steps) @ matrix.weights
     every = all_split_sets(8)
     for rule in build_constraints(given, matrix.taxa):
         scores[[any(map(rule.shown_by, each)) != rule.required for each in every]] = np.inf

@@ -9,8 +9,10 @@ from helpers import ROOT, rows_of, split_of
 
 from cladebench import ParsimonySettings, read_matrix, read_tree, search
 from cladebench.compare.counts import UNITS, Reference
-from cladebench.core.consensus import Consensus, survives
+from cladebench.core.consensus import Consensus, shared_consensus, survives
 from cladebench.parsimony.scoring import Fit
+
+COMBINED = ("k2", "k3", "k5", "k10")
 
 
 @pytest.fixture
@@ -75,6 +77,12 @@ def test_supports_agree_with_tnt(folder, method):
     assert abs(np.mean(errors)) < 2 and np.sqrt(np.mean(np.square(errors))) < 3
 
 
+def as_consensus(rows, support, taxa):
+    column = {"posterior": "posterior_at_least"}.get(support, support.replace("-", "_"))
+    values = np.array([float(row[column]) for row in rows])
+    return Consensus(taxa, tuple(split_of(row["split"], taxa) for row in rows), {support: values})
+
+
 def test_counts_are_those_of_the_r_package(folder):
     true = Reference(read_tree(ROOT / "data/trees/trilobites.nwk"))
     assert true.splits == read_tree(folder / "generative-tree.nwk").with_taxa(true.taxa).splits()
@@ -85,10 +93,12 @@ def test_counts_are_those_of_the_r_package(folder):
     for key, rows in groupby(
         rows_of(folder / "published-scores.tsv"), lambda r: (r["matrix"], r["method"], r["support"])
     ):
-        rows, groups = list(rows), listed.get(key[:2], [])
-        column = "posterior_at_least" if key[1] == "mk" else key[2].replace("-", "_")
-        consensus = Consensus(true.taxa, tuple(split_of(g["split"], true.taxa) for g in groups))
-        values = np.array([float(group[column]) for group in groups])
+        if key[1] == "k-consensus":
+            parts = [as_consensus(listed[key[0], k], key[2], true.taxa) for k in COMBINED]
+            consensus = shared_consensus(parts)
+        else:
+            consensus = as_consensus(listed.get(key[:2], []), key[2], true.taxa)
+        rows, values = list(rows), consensus.supports[key[2]]
         kept = survives(key[2], values, np.array([[float(row["threshold"])] for row in rows]))
         for row, counts in zip(rows, true.series(consensus, kept), strict=True):
             assert counts[UNITS.index(row["unit"])].tolist() == [int(row[c]) for c in "sdr"], row

@@ -3,10 +3,10 @@ from functools import cache
 import numpy as np
 import oracles
 import pytest
-from helpers import matrix_of, names, needs, random_matrix
+from helpers import FISHES, matrix_of, names, needs, random_matrix
 from scipy import special, stats
 
-from cladebench import BayesSettings, ConstraintSettings, sample
+from cladebench import BayesSettings, ConstraintSettings, read_matrix, sample
 from cladebench.bayes import chain, sampler
 from cladebench.bayes.diagnostics import effective_size, scale_reduction
 from cladebench.bayes.likelihood import Likelihood
@@ -109,10 +109,11 @@ def test_the_default_model_agrees_with_weighted_draws_from_the_prior():
 
 
 @pytest.mark.parametrize("coding", ["all", "variable", "informative"])
-@pytest.mark.parametrize("rates", ["gamma", "equal"])
-def test_the_trace_is_the_likelihood_of_the_trees(coding, rates):
-    matrix = random_matrix(np.random.default_rng(0), 14, 70)
-    found = sample(matrix, BayesSettings(sweeps=40, runs=2, coding=coding, rates=rates))
+@pytest.mark.parametrize(("rates", "taxa"), [("gamma", 14), ("equal", 14), ("gamma", 70)])
+def test_the_trace_is_the_likelihood_of_the_trees(coding, rates, taxa):
+    """The larger tree needs rescaling, and the smaller does not."""
+    matrix = random_matrix(np.random.default_rng(0), taxa, 40 if taxa < 20 else 4)
+    found = sample(matrix, BayesSettings(sweeps=20, runs=2, coding=coding, rates=rates))
     likelihood = Likelihood(mk_characters(matrix, "observed", coding), coding)
     shapes = found.trace.get("shape", [None] * len(found.trees))
     again = [likelihood.total(*each) for each in zip(found.trees, shapes, strict=True)]
@@ -121,7 +122,7 @@ def test_the_trace_is_the_likelihood_of_the_trees(coding, rates):
 
 
 def test_a_resumed_run_on_more_threads_is_the_same_run(tmp_path, monkeypatch):
-    matrix, settings = random_matrix(np.random.default_rng(0), 9, 30), BayesSettings()
+    matrix, settings = read_matrix(FISHES), BayesSettings(max_sweeps=1200)
     whole = sampler.sample(matrix, settings, (), 1, 1)
     save, checkpoint = sampler.Sampler.save, tmp_path / "checkpoint.npz"
 

@@ -10,8 +10,9 @@ from cladebench.bayes.workspace import slots_of
 from cladebench.core.constraints import Constraint, random_tree
 from cladebench.core.settings import BayesSettings
 
-LENGTH, SCALE, SHAPE, INTERCHANGE, REGRAFT = range(5)  # the moves; the first three are tuned
-CHANCES = 0.4, 1.0, 1.0, 0.3, 0.8
+LENGTH, SCALE, SHAPE, LEAP, INTERCHANGE, REGRAFT = range(6)  # the moves; the first three are tuned
+CHANCES = 0.4, 1.0, 1.0, 1.0, 0.3, 0.8
+MARGIN = 3.0
 MIN_LENGTH, MAX_LENGTH = 1e-8, 100.0
 
 CHAIN = np.dtype(
@@ -27,7 +28,8 @@ class Target(NamedTuple):
     """The prior, and how often to try each move.
 
     The log prior of branch lengths that total T is -length_rate * T - length_power * log T.
-    chances: float64 (5), by move: the chance of trying it at each opportunity.
+    chances: float64 (6), by move: the chance of trying it at each opportunity.
+    margin: how far below its level, on average and in log units, a regraft's walk may pass.
     rate_table: see `gamma.rate_table`.
     sides: uint64 (words, 2n - 2, 2), for 64 constraints a word, whether a tip may be inside and
         outside each. The rows of inner nodes are scratch.
@@ -39,6 +41,7 @@ class Target(NamedTuple):
     length_power: float
     shape_rate: float
     chances: np.ndarray
+    margin: float
     rate_table: np.ndarray
     sides: np.ndarray
     forbidden: np.ndarray
@@ -73,8 +76,10 @@ def new_target(n: int, settings: BayesSettings, constraints: Sequence[Constraint
         forbidden[word] |= bit * np.uint64(not constraint.required)
     prior = (10.0, 0.0, 2.0) if settings.priors == "exponential" else (0.1, 2.0 * n - 4, 1.0)
     chances = np.array(CHANCES)
-    chances[SHAPE] *= settings.rates == "gamma"
-    return Target(*prior, chances, rate_table(), sides, forbidden, np.zeros(8 * n - 8, np.int32))
+    chances[[SHAPE, LEAP]] *= settings.rates == "gamma"
+    return Target(
+        *prior, chances, MARGIN, rate_table(), sides, forbidden, np.zeros(8 * n - 8, np.int32)
+    )
 
 
 def new_run(

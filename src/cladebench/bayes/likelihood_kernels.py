@@ -1,4 +1,10 @@
-"""Felsenstein's pruning algorithm on the layout of `model`. Nodes and edges may be spares."""
+"""Felsenstein's pruning algorithm on the layout of `model`. Nodes and edges may be spares.
+
+Rescaling doubles the work, so it is done only while `work.scaled` is set. Otherwise partial
+likelihoods stop falling at _TINY. They only shrink on their way up the tree, so that adds at most
+_TINY a node to a pattern's likelihood, which is lost in rounding unless that is tiny too.
+Functions that take `scaled` or `k` are called with constants, for the compiler to specialise.
+"""
 
 from typing import Any
 
@@ -9,20 +15,26 @@ from cladebench.bayes.workspace import Work, is_inner, taxon_count, turn, turn_b
 from cladebench.core.jit import inline, inner, kernel
 from cladebench.core.lanes import (
     Vector,
+    any_set,
+    item,
     lane,
     larger,
     load,
     opaque,
     reinterpret,
+    smaller,
     spread,
     store,
+    store_short,
     to_float,
     total,
 )
 from cladebench.core.references import by_reference
 
 _LOG2 = float(np.log(2))
-_FLOOR = 1e-15  # of a transition probability, so that a product of two is a normal float32
+_FLOOR = 1e-15  # of a transition probability, so that a product of two is above _TINY
+_TINY = 2.0**-110
+_LEAST_EXPONENT = -82  # of any pattern's likelihood, for _TINY to be harmless
 _ROUND = 1.5 * 2.0**52  # adding this leaves a float's nearest integer in its lowest bits
 
 
@@ -52,17 +64,23 @@ def _split_log(x: Vector) -> tuple[Vector, Vector]:
     return exponent, ratio * series
 
 
+@inline
+def _set_entry(work: Work, at: int, values: Vector) -> None:
+    store(work.transitions, at, values)
+    store_short(work.rounded, at, values)
+
+
 @inner
 def set_edge(model: Model, work: Work, edge: int, length: float) -> None:
     """Compute an edge's transition probabilities, for all four categories at once."""
-    out, waves = work.transitions, work.passed
+    waves = work.passed
     time = load(work.rates, 0) * length
     for kind in model.kinds:
-        k, start = kind.states, (edge * out.shape[1] + kind.entry) * 4
+        k, start = kind.states, (edge * work.transitions.shape[1] + kind.entry) * 4
         if not kind.ordered:
             change = _expm1(time * (-k / (k - 1)))
-            store(out, start, change + 1.0)
-            store(out, start + 4, larger(change * (-1 / k), _FLOOR))
+            _set_entry(work, start, change + 1.0)
+            _set_entry(work, start + 4, larger(change * (-1 / k), _FLOOR))
             continue
         # The eigenvectors are cosines, so entry (i, j) is wave(i - j) + wave(i + j + 1).
         for distance in range(k + 1):
@@ -82,7 +100,7 @@ def set_edge(model: Model, work: Work, edge: int, length: float) -> None:
                     + load(waves, 4 * mirrored)
                     + (1.0 if i == j else 0.0)
                 )
-                store(out, start + 4 * (i * k + j), larger(entry, _FLOOR))
+                _set_entry(work, start + 4 * (i * k + j), larger(entry, _FLOOR))
 
 
 @inline
@@ -97,19 +115,31 @@ def _place(model: Model, work: Work, node: int) -> tuple[int, int]:
 @inline
 def _rates_of(work: Work, edge: int, entry: int, category: int) -> tuple[Vector, Vector]:
     """An unordered kind's two transition entries, in every lane."""
-    at = np.uint32(edge), np.uint32(entry), np.uint32(category)
-    stay, change = work.transitions[at], work.transitions[at[0], np.uint32(entry + 1), at[2]]
-    return spread(np.float32(stay)), spread(np.float32(change))
+    at = (edge * work.rounded.shape[1] + entry) * 4 + category
+    return spread(item(work.rounded, at)), spread(item(work.rounded, at + 4))
 
 
 @inline
-def _state_sum(partials: np.ndarray, start: int, states: int) -> Vector:
-    summed = load(partials, start) + load(partials, start + 16)
-    state = 2
-    while state < states:
-        summed += load(partials, start + 16 * state)
-        state = opaque(state + 1)
-    return summed
+def _next_state(at: int, k: int) -> int:
+    """Step a loop over states, letting the compiler unroll it only for three."""
+    return at + 16 if k == 3 else opaque(at + 16)
+
+
+@inline
+def _from_any(partials: np.ndarray, start: int, k: int, change: Vector) -> Vector:
+    """What every state of an unordered kind gets along an edge, from any state."""
+    summed, at = load(partials, start), 16
+    while at < 16 * k:
+        summed += load(partials, start + at)
+        at = _next_state(at, k)
+    return summed * change + _TINY
+
+
+@inline
+def _binary_message(partials: np.ndarray, start: int, change: Vector) -> tuple[Vector, Vector]:
+    first, second = load(partials, start), load(partials, start + 16)
+    gap = second - first
+    return first + gap * change, second - gap * change
 
 
 @inline
@@ -117,24 +147,12 @@ def _ordered_message(
     work: Work, start: int, edge: int, entry: int, category: int, k: int
 ) -> Vector:
     """One row of an ordered kind's matrix, starting at `entry`, times a group's partials."""
-    message = spread(np.float32(0))
-    state = 0
-    while state < k:
-        chance = np.float32(
-            work.transitions[np.uint32(edge), np.uint32(entry + state), np.uint32(category)]
-        )
-        message += load(work.partials, start + 16 * state) * chance
-        state = opaque(state + 1)
+    message, at = spread(np.float32(_TINY)), 0
+    row = (edge * work.rounded.shape[1] + entry) * 4 + category
+    while at < 16 * k:
+        message += load(work.partials, start + at) * item(work.rounded, row + (at >> 2))
+        at = _next_state(at, k)
     return message
-
-
-@inline
-def _rescale(partials: np.ndarray, out: int, a: int, b: int, largest: Vector) -> Vector:
-    """Store a group's exponents, and return the factor that brings `largest` to between 1 and 2."""
-    biased = reinterpret(largest) >> 23
-    below = reinterpret(load(partials, a)) + reinterpret(load(partials, b))
-    store(partials, out, reinterpret(below + biased - 127))
-    return reinterpret((254 - biased) << 23)
 
 
 @inline
@@ -168,51 +186,81 @@ def _pass_rows(model: Model, work: Work, side: int, node: int, edge: int) -> Non
             )
 
 
+@inline
+def _join_kind(
+    model: Model, work: Work, kind: Any, k: int, ordered: bool, nodes: Any, near: int, far: int
+) -> None:
+    """`join` for one kind, without rescaling. `nodes` are the `_place` of the three nodes."""
+    partials, size, entry = work.partials, 16 * k, kind.entry
+    for category in range(model.categories):
+        out = nodes[0][0] + category * nodes[0][1] + kind.start
+        a = nodes[1][0] + category * nodes[1][1] + kind.start
+        b = nodes[2][0] + category * nodes[2][1] + kind.start
+        end = out + kind.groups * size
+        a_stay, a_change = _rates_of(work, near, entry, category)
+        b_stay, b_change = _rates_of(work, far, entry, category)
+        while out < end:
+            if k == 2:
+                ours = _binary_message(partials, a, a_change)
+                theirs = _binary_message(partials, b, b_change)
+                store(partials, out, ours[0] * theirs[0] + _TINY)
+                store(partials, out + 16, ours[1] * theirs[1] + _TINY)
+            else:
+                a_any = _from_any(partials, a, k, a_change)
+                b_any = _from_any(partials, b, k, b_change)
+                at = 0
+                while at < size:
+                    if ordered:
+                        x = _ordered_message(work, a, near, entry + (at >> 4) * k, category, k)
+                        y = _ordered_message(work, b, far, entry + (at >> 4) * k, category, k)
+                    else:
+                        x = load(partials, a + at) * a_stay + a_any
+                        y = load(partials, b + at) * b_stay + b_any
+                    store(partials, out + at, x * y + _TINY)
+                    at = _next_state(at, k)
+            out, a, b = opaque(out + size), a + size, b + size
+
+
+@inner
+def _rescale(model: Model, work: Work, nodes: Any) -> None:
+    """Bring the largest of each pattern's new partials to between 1 and 2, and keep the exponent."""
+    partials = work.partials
+    for category in range(model.categories):
+        out = nodes[0][0] + category * nodes[0][1]
+        a, b = nodes[1][0] + category * nodes[1][1], nodes[2][0] + category * nodes[2][1]
+        start, mark = out, model.exponents
+        for kind in model.kinds:
+            for _ in range(kind.groups):
+                largest, at = load(partials, start), 16
+                while at < 16 * kind.states:
+                    largest, at = larger(largest, load(partials, start + at)), opaque(at + 16)
+                biased = reinterpret(largest) >> 23
+                below = reinterpret(load(partials, a + mark)) + reinterpret(
+                    load(partials, b + mark)
+                )
+                store(partials, out + mark, reinterpret(below + biased - 127))
+                factor, end = reinterpret((254 - biased) << 23), start + at
+                while start < end:
+                    store(partials, start, load(partials, start) * factor)
+                    start = opaque(start + 16)
+                mark += 16
+
+
 @inner
 def join(model: Model, work: Work, node: int, left: int, near: int, right: int, far: int) -> None:
     """Give `node` the partials of `left` along `near`, times those of `right` along `far`."""
-    partials = work.partials
-    (out0, step), (a0, a_step) = _place(model, work, node), _place(model, work, left)
-    b0, b_step = _place(model, work, right)
+    nodes = _place(model, work, node), _place(model, work, left), _place(model, work, right)
     for kind in model.kinds:
-        k = kind.states
-        for category in range(model.categories):
-            out = out0 + category * step + kind.start
-            a, b = a0 + category * a_step + kind.start, b0 + category * b_step + kind.start
-            end = out + kind.groups * (k + 1) * 16
-            a_stay, a_change = _rates_of(work, near, kind.entry, category)
-            b_stay, b_change = _rates_of(work, far, kind.entry, category)
-            while k == 2 and out < end:
-                a_first, a_second = load(partials, a), load(partials, a + 16)
-                b_first, b_second = load(partials, b), load(partials, b + 16)
-                a_any, b_any = (a_first + a_second) * a_change, (b_first + b_second) * b_change
-                first = (a_first * a_stay + a_any) * (b_first * b_stay + b_any)
-                second = (a_second * a_stay + a_any) * (b_second * b_stay + b_any)
-                factor = _rescale(partials, out + 32, a + 32, b + 32, larger(first, second))
-                store(partials, out, first * factor)
-                store(partials, out + 16, second * factor)
-                out, a, b = opaque(out + 48), a + 48, b + 48
-            while out < end:
-                a_any = _state_sum(partials, a, k) * a_change
-                b_any = _state_sum(partials, b, k) * b_change
-                largest = spread(np.float32(0))
-                at = 0
-                while at < 16 * k:
-                    if kind.ordered:
-                        entry = kind.entry + (at >> 4) * k
-                        value = _ordered_message(work, a, near, entry, category, k)
-                        value *= _ordered_message(work, b, far, entry, category, k)
-                    else:
-                        value = load(partials, a + at) * a_stay + a_any
-                        value *= load(partials, b + at) * b_stay + b_any
-                    store(partials, out + at, value)
-                    largest = larger(largest, value)
-                    at = opaque(at + 16)
-                factor = _rescale(partials, out + at, a + at, b + at, largest)
-                while at:
-                    at = opaque(at - 16)
-                    store(partials, out + at, load(partials, out + at) * factor)
-                out, a, b = out + 16 * (k + 1), a + 16 * (k + 1), b + 16 * (k + 1)
+        if not kind.groups:
+            continue
+        if kind.states == 2:
+            _join_kind(model, work, kind, 2, False, nodes, near, far)
+        elif kind.states == 3 and not kind.ordered:
+            _join_kind(model, work, kind, 3, False, nodes, near, far)
+        else:
+            _join_kind(model, work, kind, kind.states, kind.ordered > 0, nodes, near, far)
+    if work.scaled[0]:
+        _rescale(model, work, nodes)
     _pass_rows(model, work, 0, left, near)
     _pass_rows(model, work, 1, right, far)
     rows, passed = work.rows, work.passed
@@ -226,56 +274,63 @@ def join(model: Model, work: Work, node: int, left: int, near: int, right: int, 
 
 @inline
 def _across(
-    work: Work, kind: Any, k: int, a: int, b: int, edge: int, category: int
-) -> tuple[Vector, Vector]:
-    """A group's likelihoods in one category across an edge, times k, and their exponents."""
-    partials = work.partials
-    stay, change = _rates_of(work, edge, kind.entry, category)
-    value = load(partials, a) * load(partials, b) + load(partials, a + 16) * load(partials, b + 16)
-    at = 32
-    if k > 2 and kind.ordered:
-        value, at = spread(np.float32(0)), 0
-        while at < 16 * k:
-            message = _ordered_message(work, b, edge, kind.entry + (at >> 4) * k, category, k)
-            value += load(partials, a + at) * message
-            at = opaque(at + 16)
-    else:
-        while at < 16 * k:
-            value += load(partials, a + at) * load(partials, b + at)
-            at = opaque(at + 16)
-        value = value * stay + _state_sum(partials, a, k) * _state_sum(partials, b, k) * change
-    return value, reinterpret(load(partials, a + at)) + reinterpret(load(partials, b + at))
+    work: Work, entry: int, k: int, ordered: bool, a: int, b: int, edge: int, category: int
+) -> Vector:
+    """A group's likelihoods in one category across an edge, times k."""
+    partials, value = work.partials, spread(np.float32(_TINY))
+    stay, change = _rates_of(work, edge, entry, category)
+    if k == 2:
+        first, second = _binary_message(partials, b, change)
+        return load(partials, a + 16) * second + (load(partials, a) * first + value)
+    b_any, at = _from_any(partials, b, k, change), 0
+    while at < 16 * k:
+        if ordered:
+            message = _ordered_message(work, b, edge, entry + (at >> 4) * k, category, k)
+        else:
+            message = load(partials, b + at) * stay + b_any
+        value, at = load(partials, a + at) * message + value, _next_state(at, k)
+    return value
 
 
 @inline
-def _lowered(scaled: tuple[Vector, Vector], exponent: Vector) -> Vector:
-    """A value that comes with a binary exponent, in terms of a higher one."""
-    return scaled[0] * reinterpret((larger(scaled[1] - exponent, -70) + 127) << 23)
+def _exponents(model: Model, work: Work, a: int, b: int, pattern: int) -> Vector:
+    """Those of two nodes' categories, which start at `a` and `b`, for one group."""
+    mark = model.exponents + pattern
+    return reinterpret(load(work.partials, a + mark)) + reinterpret(load(work.partials, b + mark))
 
 
 @inline
 def _kind_total(
-    model: Model, work: Work, kind: Any, k: int, left: int, right: int, edge: int
-) -> float:
-    """The weighted sum of one kind's log likelihoods."""
-    (a, a_step), (b, b_step) = _place(model, work, left), _place(model, work, right)
-    a, b = a + kind.start, b + kind.start
+    model: Model, work: Work, kind: Any, k: int, ordered: bool, scaled: bool, ends: Any, edge: int
+) -> tuple[Vector, Vector, Vector]:
+    """One kind's weighted log likelihoods, as natural logs and as binary exponents to add to them;
+    and its lowest exponents. `ends` are the `_place` of the edge's two nodes."""
+    (a, a_step), (b, b_step) = ends
     logs = exponents = spread(np.float32(0))
+    lowest = zero = reinterpret(logs)
     for group in range(kind.groups):
-        value, top = _across(work, kind, k, a, b, edge, 0)
-        if model.categories > 1:
-            second = _across(work, kind, k, a + a_step, b + b_step, edge, 1)
-            third = _across(work, kind, k, a + 2 * a_step, b + 2 * b_step, edge, 2)
-            fourth = _across(work, kind, k, a + 3 * a_step, b + 3 * b_step, edge, 3)
-            highest = larger(larger(top, second[1]), larger(third[1], fourth[1]))
-            value = _lowered((value, top), highest) + _lowered(second, highest)
-            value, top = value + _lowered(third, highest) + _lowered(fourth, highest), highest
+        at, pattern = kind.start + 16 * k * group, kind.pattern + 16 * group
+        value, top = _across(work, kind.entry, k, ordered, a + at, b + at, edge, 0), zero
+        if scaled:
+            top = _exponents(model, work, a, b, pattern)
+        for category in range(1, 4):
+            if model.categories == 1:
+                break
+            near, far = a + category * a_step, b + category * b_step
+            more = _across(work, kind.entry, k, ordered, near + at, far + at, edge, category)
+            if scaled:
+                own = _exponents(model, work, near, far, pattern)
+                highest = larger(top, own)
+                value *= reinterpret((larger(top - highest, -70) + 127) << 23)
+                more *= reinterpret((larger(own - highest, -70) + 127) << 23)
+                top = highest
+            value += more
         exponent, log = _split_log(value)
-        weights = load(model.weights, kind.pattern + 16 * group)
+        weights = load(model.weights, pattern)
         logs += log * weights
         exponents += to_float(top + exponent) * weights
-        a, b = a + 16 * (k + 1), b + 16 * (k + 1)
-    return total(logs) + _LOG2 * total(exponents)
+        lowest = smaller(lowest, exponent)
+    return logs, exponents, lowest
 
 
 @inline
@@ -294,10 +349,24 @@ def _unseen(model: Model, work: Work, left: int, first: int, end: int) -> tuple[
 @inner
 def evaluate(model: Model, work: Work, left: int, right: int, edge: int) -> float:
     """The log likelihood of the tree in which `edge` joins two nodes."""
-    # The first kind is always binary. Saying so lets the compiler drop its loops over states.
-    result = model.constant + _kind_total(model, work, model.kinds[0], 2, left, right, edge)
-    for kind in model.kinds[1:]:
-        result += _kind_total(model, work, kind, kind.states, left, right, edge)
+    ends = _place(model, work, left), _place(model, work, right)
+    logs = exponents = spread(np.float32(0))
+    lowest, scaled = reinterpret(logs), work.scaled[0]
+    for kind in model.kinds:
+        k, ordered = kind.states, kind.ordered > 0
+        if not kind.groups:
+            continue
+        if k == 2 and scaled:
+            found = _kind_total(model, work, kind, 2, False, True, ends, edge)
+        elif k == 2:
+            found = _kind_total(model, work, kind, 2, False, False, ends, edge)
+        elif k == 3 and not (ordered or scaled):
+            found = _kind_total(model, work, kind, 3, False, False, ends, edge)
+        else:
+            found = _kind_total(model, work, kind, k, ordered, scaled, ends, edge)
+        logs, exponents, lowest = logs + found[0], exponents + found[1], smaller(lowest, found[2])
+    store(work.lowest, 0, lowest)
+    result = model.constant + total(logs) + _LOG2 * total(exponents)
     _pass_rows(model, work, 0, right, edge)
     term = 0
     for index in range(len(model.ends)):
@@ -331,14 +400,22 @@ def face(model: Model, work: Work, slot: int) -> None:
 
 
 @inner
-def recompute(model: Model, work: Work, scale: float) -> float:
-    """The log likelihood from scratch, with every length times `scale`. Leaves slot 0 faced."""
+def recompute(model: Model, work: Work, stretch: float, scaled: bool) -> float:
+    """The log likelihood from scratch, with every length times `stretch`. Leaves slot 0 faced.
+
+    Rescaling is turned on if `scaled`, or if some pattern turns out to need it.
+    """
     for edge in range(len(work.length)):
-        set_edge(model, work, edge, work.length[edge] * scale)
-    for node in range(len(work.facing)):
-        work.facing[node] = -1
-    face(model, work, 0)
-    return evaluate(model, work, 0, work.link[0] >> 2, work.edge[0])
+        set_edge(model, work, edge, work.length[edge] * stretch)
+    while True:
+        work.scaled[0] = scaled
+        for node in range(len(work.facing)):
+            work.facing[node] = -1
+        face(model, work, 0)
+        result = evaluate(model, work, 0, work.link[0] >> 2, work.edge[0])
+        if scaled or not any_set((load(work.lowest, 0) - _LEAST_EXPONENT) >> 31):
+            return result
+        scaled = True
 
 
 @kernel
@@ -359,17 +436,19 @@ def pattern_likelihoods(
     model, work = by_reference(model), by_reference(work)
     for index in range(len(rates)):
         store(work.rates, 0, load(rates, 4 * index))
-        totals[index] = recompute(model, work, 1.0)
+        totals[index] = recompute(model, work, 1.0, True)
         term = 0
         for each in range(len(model.ends)):
             unseen[index, each], term = _unseen(model, work, 0, term, model.ends[each])
         start, step = _place(model, work, work.link[0] >> 2)
         for kind in model.kinds:
+            k, ordered, edge = kind.states, kind.ordered > 0, work.edge[0]
             for group in range(kind.groups):
-                a = kind.start + group * (kind.states + 1) * 16
+                a, pattern = kind.start + 16 * k * group, kind.pattern + 16 * group
                 for category in range(model.categories):
-                    b = start + category * step + a
-                    value, top = _across(work, kind, kind.states, a, b, work.edge[0], category)
+                    b = start + category * step
+                    value = _across(work, kind.entry, k, ordered, a, b + a, edge, category)
                     exponent, log = _split_log(value)
-                    at = (index * model.categories + category) * logs.shape[2] + kind.pattern
-                    store(logs, at + 16 * group, to_float(top + exponent) * _LOG2 + log)
+                    exponent += _exponents(model, work, 0, b, pattern)
+                    at = (index * model.categories + category) * logs.shape[2] + pattern
+                    store(logs, at, to_float(exponent) * _LOG2 + log)

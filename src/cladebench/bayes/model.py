@@ -2,8 +2,8 @@
 
 Characters of one `kind` have the same number of states and ordering. Their distinct patterns
 come in groups of 16, one per vector lane. For one rate category, a node's partial likelihoods
-hold, for each group, a vector per state and then a vector of binary exponents. Every lane has
-its own exponent, so no rate category can underflow, whatever the size of the tree.
+hold a vector per state for each group, and then a vector of binary exponents for each. Every lane
+has its own exponent, so no rate category need underflow, whatever the size of the tree.
 """
 
 from dataclasses import dataclass
@@ -32,6 +32,7 @@ class Model(NamedTuple):
     """What the kernels know of the data.
 
     kinds: KIND records. categories: 1 or 4. width: floats in one category of a node.
+    exponents: where in those its exponents start.
     weights: float32 (patterns), copies of each. constant: the part of the log likelihood that
     comes from root frequencies and category weights. cosines: cos(pi x / k), x below 2k.
     components, terms, multiplicities, root_weights, ends: see `ascertainment`.
@@ -41,6 +42,7 @@ class Model(NamedTuple):
     kinds: np.ndarray
     categories: int
     width: int
+    exponents: int
     weights: np.ndarray
     constant: float
     cosines: np.ndarray
@@ -70,16 +72,16 @@ class Data:
 
 
 def _tip_vectors(patterns: np.ndarray, states: int) -> np.ndarray:
-    """float32 (taxa, groups * (states + 1) * 16), from uint32 (taxa, patterns)."""
+    """float32 (taxa, groups * states * 16), from uint32 (taxa, patterns)."""
     taxa, count = patterns.shape
     groups = -(-count // LANES)
     padded = np.zeros((taxa, groups * LANES), np.uint32)
     padded[:, :count] = patterns
     cells = padded.reshape(taxa, groups, LANES)
-    vectors = np.zeros((taxa, groups, states + 1, LANES), np.float32)
+    vectors = np.zeros((taxa, groups, states, LANES), np.float32)
     for state in range(states):
         vectors[:, :, state] = (cells & np.uint32(1 << state) > 0) | (cells == 0)
-    return vectors.reshape(taxa, groups * (states + 1) * LANES)
+    return vectors.reshape(taxa, groups * states * LANES)
 
 
 def lay_out(characters: MkCharacters, categories: int, coding: str, correction: str) -> Data:
@@ -115,10 +117,12 @@ def lay_out(characters: MkCharacters, categories: int, coding: str, correction: 
                 program.add_ordered(kind, states, coding == "informative")
             else:
                 program.add_unordered(kind, states, taxa, coding == "informative")
+    tips.append(np.zeros((taxa, lane), np.float32))
     model = Model(
         kinds=np.array(kinds, KIND),
         categories=categories,
-        width=start,
+        width=start + lane,
+        exponents=start,
         weights=np.concatenate(weights).astype(np.float32),
         constant=-float(characters.weights @ np.log(characters.states * categories)),
         cosines=np.array(cosines),

@@ -8,7 +8,7 @@ Walking round the tree is one-to-one on slots, so a fixed number of steps is exa
 
 import numpy as np
 
-from cladebench.bayes.chain import MAX_LENGTH, MIN_LENGTH, Run, Target
+from cladebench.bayes.chain import LEAP, MAX_LENGTH, MIN_LENGTH, SCALE, Run, Target
 from cladebench.bayes.gamma import MAX_SHAPE, MIN_SHAPE
 from cladebench.bayes.likelihood_kernels import evaluate, face, join, recompute, set_edge
 from cladebench.bayes.model import Model
@@ -22,8 +22,6 @@ from cladebench.bayes.workspace import (
 )
 from cladebench.core.jit import inline, inner
 from cladebench.core.random_kernels import uniform
-
-_MARGIN = 4.0  # how far below its level, on average and in log units, a regraft's walk may pass
 
 
 @inline
@@ -109,29 +107,54 @@ def move_length(
     if not _accepts(run, gain + _length_prior(target, chain.total, total) + step):
         return False
     chain.log_likelihood, chain.total, work.length[edge] = proposed, total, length
-    for entry in range(work.transitions.shape[1]):
-        for category in range(4):
-            work.transitions[edge, entry, category] = work.transitions[spare, entry, category]
+    set_edge(model, work, edge, length)
     return True
 
 
 @inline
+def _telling_rate(work: Work, reach: float) -> float:
+    """The mean rate, with each category weighted by its chance of a change within `reach`."""
+    rates = weights = 0.0
+    for rate in work.rates:
+        weight = -np.expm1(-reach * rate)
+        rates, weights = rates + rate * weight, weights + weight
+    return rates / weights
+
+
+@inner
 def move_whole(
-    target: Target, model: Model, work: Work, run: Run, index: int, scaling: float, shaping: float
+    target: Target, model: Model, work: Work, run: Run, index: int, move: int, step: float
 ) -> bool:
-    """Multiply all lengths by exp(scaling) and the shape by exp(shaping). Spoils all partials."""
-    chain, scale = run.chains[index], np.exp(scaling)
-    shape = chain.shape * np.exp(shaping)
-    possible = MIN_SHAPE <= shape <= MAX_SHAPE
+    """Make a SCALE, SHAPE or LEAP move. Spoils all partials.
+
+    SCALE multiplies all lengths by exp(step), and SHAPE does so to the shape. LEAP draws the shape
+    from its prior. Slow characters go uncollected, so the data fix the rate of the others, and a
+    new shape comes with the lengths that keep that rate. Without this, a chain seldom passes
+    between a large shape and one so small that only the fastest category counts.
+    """
+    chain = run.chains[index]
+    shape, scale, ratio = chain.shape, np.exp(step), 0.0
+    if move != SCALE:
+        shape *= scale
+        ratio = target.shape_rate * (chain.shape - shape) + step
+        if move == LEAP:
+            shape, ratio = -np.log(uniform(run.stream)) / target.shape_rate, 0.0
+        if not MIN_SHAPE <= shape <= MAX_SHAPE:
+            return False
+        reach = 0.5 * 200 ** uniform(run.stream)
+        set_rates(target, model, work, chain.shape)
+        scale = _telling_rate(work, reach)
+        set_rates(target, model, work, shape)
+        scale /= _telling_rate(work, reach)
     for length in work.length:
-        possible &= MIN_LENGTH <= length * scale <= MAX_LENGTH
-    if not possible:
-        return False
+        if not MIN_LENGTH <= length * scale <= MAX_LENGTH:
+            return False
     set_rates(target, model, work, shape)
-    proposed = recompute(model, work, scale)
-    ratio = run.powers[index] * (proposed - chain.log_likelihood)
-    ratio += _length_prior(target, chain.total, chain.total * scale) + len(work.length) * scaling
-    if not _accepts(run, ratio + target.shape_rate * (chain.shape - shape) + shaping):
+    proposed = recompute(model, work, scale, False)
+    ratio += run.powers[index] * (proposed - chain.log_likelihood) + len(work.length) * np.log(
+        scale
+    )
+    if not _accepts(run, ratio + _length_prior(target, chain.total, chain.total * scale)):
         return False
     chain.log_likelihood, chain.total, chain.shape = proposed, chain.total * scale, shape
     for edge in range(len(work.length)):
@@ -202,7 +225,7 @@ def move_regraft(target: Target, model: Model, work: Work, run: Run, index: int,
     if merged > MAX_LENGTH:
         return
     level = power * chain.log_likelihood + np.log(merged * uniform(run.stream))
-    margin = -_MARGIN * np.log(uniform(run.stream))
+    margin = -target.margin * np.log(uniform(run.stream))
     spare_edge, spare = len(work.length), len(work.facing)
     set_edge(model, work, spare_edge, merged)
     slots, depths = work.todo[1], work.todo[2]  # a stack of edges to try, each by its near slot

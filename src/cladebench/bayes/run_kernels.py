@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cladebench.bayes.chain import INTERCHANGE, LENGTH, REGRAFT, SCALE, SHAPE, Run, Target
+from cladebench.bayes.chain import INTERCHANGE, LEAP, LENGTH, REGRAFT, SCALE, SHAPE, Run, Target
 from cladebench.bayes.likelihood_kernels import face, recompute
 from cladebench.bayes.model import Model
 from cladebench.bayes.move_kernels import (
@@ -19,6 +19,8 @@ from cladebench.bayes.workspace import Work, is_inner, taxon_count, turn, turn_b
 from cladebench.core.jit import inline, kernel
 from cladebench.core.random_kernels import below, uniform
 from cladebench.core.references import by_reference
+
+_WIDE = 6.0  # a window, in log units
 
 
 @inline
@@ -37,7 +39,7 @@ def _sweep(target: Target, model: Model, work: Work, run: Run, index: int, pace:
             swap_branches(link, 4 * node, 4 * node + 1)
             edge[4 * node], edge[4 * node + 1] = edge[4 * node + 1], edge[4 * node]
     set_rates(target, model, work, chain.shape)
-    chain.log_likelihood = recompute(model, work, 1.0)
+    chain.log_likelihood = recompute(model, work, 1.0, False)
     chain.total = 0.0
     for length in work.length:
         chain.total += length
@@ -55,11 +57,15 @@ def _sweep(target: Target, model: Model, work: Work, run: Run, index: int, pace:
             if uniform(stream) < target.chances[REGRAFT]:
                 move_regraft(target, model, work, run, index, slot)
         slot = turn(link[slot]) if is_inner(link, link[slot]) else link[slot]
-    for move in (SCALE, SHAPE):
-        if uniform(stream) < target.chances[move]:
-            step = run.windows[index, move] * (uniform(stream) - 0.5)
-            steps = (step, 0.0) if move == SCALE else (0.0, step)
-            _tune(run, index, move, move_whole(target, model, work, run, index, *steps), pace)
+    for move in (SCALE, SHAPE, LEAP, SCALE, LEAP):
+        # Untuned moves may reach another mode. While the tree is still random, that would be
+        # the one in which every character is saturated, so they wait for the end of the tuning.
+        tuned = move != LEAP and uniform(stream) < 0.7
+        if (tuned or not pace) and uniform(stream) < target.chances[move]:
+            step = (run.windows[index, move] if tuned else _WIDE) * (uniform(stream) - 0.5)
+            accepted = move_whole(target, model, work, run, index, move, step)
+            if tuned:
+                _tune(run, index, move, accepted, pace)
 
 
 @inline

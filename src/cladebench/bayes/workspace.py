@@ -29,7 +29,10 @@ class Work(NamedTuple):
     rows: float64 (nodes, rows, 4), the same for the ascertainment program.
     transitions: float64 (edges + SPARE_EDGES, entries, 4). An unordered kind has two entries,
         exp(-kt / (k - 1)) and the probability of each change; an ordered one, its matrix.
+    rounded: the same as float32.
     passed: float64 (2, rows or 64, 4), scratch. todo: int32 (3, 2n), scratch.
+    scaled: bool (1), whether partials are rescaled. lowest: int32 (16), the least binary exponents
+        that the last evaluation met.
     """
 
     link: np.ndarray
@@ -40,8 +43,11 @@ class Work(NamedTuple):
     partials: np.ndarray
     rows: np.ndarray
     transitions: np.ndarray
+    rounded: np.ndarray
     passed: np.ndarray
     todo: np.ndarray
+    scaled: np.ndarray
+    lowest: np.ndarray
 
 
 def new_work(data: Data) -> Work:
@@ -61,8 +67,11 @@ def new_work(data: Data) -> Work:
         partials=partials,
         rows=rows,
         transitions=aligned_zeros((nodes - 1 + SPARE_EDGES, data.entries, 4), float),
+        rounded=aligned_zeros((nodes - 1 + SPARE_EDGES, data.entries, 4), np.float32),
         passed=aligned_zeros((2, max(len(data.tip_rows), 64), 4), float),
         todo=np.zeros((3, 2 * n), np.int32),
+        scaled=np.ones(1, bool),
+        lowest=np.zeros(16, np.int32),
     )
 
 

@@ -152,6 +152,19 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def store_short(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """`store_short(array, i, x)`: write four float64 lanes into a float32 array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        short = ir.VectorType(ir.FloatType(), value.count)
+        address = builder.bitcast(_address(context, builder, signature, args), short.as_pointer())
+        builder.store(builder.fptrunc(args[2], short), address, align=4)
+        return context.get_dummy_value()
+
+    return types.none(array, index, value), emit
+
+
+@intrinsic
 def spread(_: Any, value: Any) -> Any:
     """`spread(x)`: a vector with x in every lane."""
     kind = Lanes(types.unliteral(value))
