@@ -1,12 +1,14 @@
-"""What the benchmarks and validations share."""
+"""What the benchmarks and validations share. Run each as a module, from the repository's root."""
 
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 REFERENCE = Path(os.environ.get("CLADEBENCH_REFERENCE", ROOT.parent / "shared" / "reference"))
+CLADEBENCH = Path(sys.executable).with_name("cladebench")
 
 
 def reference(name):
@@ -26,6 +28,22 @@ def cpu_time(function, *args, **kwargs):
     start = time.process_time()
     result = function(*args, **kwargs)
     return result, time.process_time() - start
+
+
+def process_cost(*words, cwd=None):
+    """The CPU seconds of a program and its children, and the peak megabytes of the largest."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(list(map(str, words)), cwd=cwd, **quiet) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"this failed: {words}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+
+
+def in_r(script, *arguments):
+    """The numbers that one of the R scripts here prints."""
+    words = ["Rscript", ROOT / "benchmarks" / script, *map(str, arguments)]
+    return list(map(float, subprocess.run(words, capture_output=True, check=True).stdout.split()))
 
 
 def show(*cells):

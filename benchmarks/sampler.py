@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import ROOT, cpu_time, published, reference, show
 
+from benchmarks.common import ROOT, cpu_time, published, reference, show
 from cladebench.bayes.sampler import sample
 from cladebench.core.settings import BayesSettings
 from cladebench.core.splits import SplitTable

@@ -67,10 +67,11 @@ def run(arguments: Namespace) -> None:
         )
     except SystemExit as end:
         if end.code and any(Path(".snakemake", "locks").glob("*")):
-            again = shlex.join(["cladebench", "run", *arguments.words])
+            named = arguments.words[: len(arguments.words) - len(words)]
+            unlock = shlex.join(["cladebench", "run", *named, "--unlock"])
             print(
                 "This folder is locked, by a study that is running or was killed. If none is "
-                f"running, type:\n  {again} --unlock && {again}",
+                f"running, type this and then run again:\n  {unlock}",
                 file=sys.stderr,
             )
         raise

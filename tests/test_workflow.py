@@ -1,0 +1,271 @@
+"""Small studies, end to end."""
+
+import copy
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from bs4 import BeautifulSoup
+from helpers import FISHES, ROOT, cladebench, needs, rows_of, run_study
+from oracles import quartet_counts
+
+from cladebench import CladebenchError, read_analysis, read_tree
+from cladebench.study.plan import make_plan
+from cladebench.study.preflight import preflight, read_study_file
+
+NASTY = """=it's "$(touch x)"; <script>alert(1)</script> $a_b$"""
+SMALL = {
+    "name": "s",
+    "batch_size": 2,
+    "datasets": {
+        "d": {
+            "tree": {"shape": "balanced", "tips": 8},
+            "replicates": 3,
+            "simulate": {"characters": 30, "rate": {"uniform": [0.1, 0.2]}},
+        }
+    },
+    "methods": {
+        "equal": {"type": "parsimony", "support": ["symmetric", "bremer"], "replicates": 40},
+        NASTY: {"type": "bayes", "sweeps": 40},
+    },
+    "figures": {"dpi": 60, "per_matrix": True},
+}
+TABLES = "results/s/tables/means.tsv"
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("étude à moi")
+    run_study(folder, SMALL, "--cores", "2")
+    return folder
+
+
+def tables(folder):
+    return {path.name: path.read_bytes() for path in (folder / "results/s/tables").glob("*.tsv")}
+
+
+def changed(*keys, to):
+    study = place = copy.deepcopy(SMALL)
+    for key in keys[:-1]:
+        place = place[key]
+    place[keys[-1]] = to
+    return study
+
+
+def test_means_are_those_of_the_stored_trees(finished):
+    counts, root = [], finished / "results/s"
+    for folder in root.glob("analyses/d/equal/*/0*"):
+        tree = read_analysis(folder).consensus.collapse("symmetric-gc", 50).tree()
+        true = read_tree(root / "matrices/d" / folder.parent.name / folder.name / "true-tree.nwk")
+        counts.append(quartet_counts(tree, true.with_taxa(tree.taxa))[:3])
+    wanted = {"method": "equal", "support": "symmetric-gc", "unit": "quartets", "threshold": "50"}
+    [row] = [row for row in rows_of(finished / TABLES) if row | wanted == row]
+    s, d, r = np.mean(counts, axis=0)
+    assert len(counts) == 3 and [float(row[c]) for c in "sdr"] == pytest.approx([s, d, r])
+    assert float(row["similarity"]) == pytest.approx(1 - (2 * d + r) / 140)
+
+
+def test_names_stay_text_and_unconverged_runs_are_marked(finished):
+    assert not list(finished.rglob("x"))
+    for name in ("means", "best", "matched", "calibration"):
+        rows = rows_of(finished / f"results/s/tables/{name}.tsv")
+        marks = {(row["method"], row["unconverged"]) for row in rows}
+        assert marks == {("equal", "0"), ("'" + NASTY, "3")}
+
+
+@needs("chromium")
+def test_the_report_in_a_browser(finished, tmp_path):
+    shutil.copy(finished / "results/s/report.html", tmp_path)  # it needs no other file
+    probe = "<script>onload = () => document.title = [...document.images].map(i => i.naturalWidth)</script>"
+    with (tmp_path / "report.html").open("a") as page:
+        page.write(probe)
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    flags += " --disable-component-update --disable-sync" + " --no-sandbox" * (os.geteuid() == 0)
+    words = [*flags.split(), f"--user-data-dir={tmp_path}/profile", "--dump-dom"]
+    shown = subprocess.run(
+        ["chromium", *words, (tmp_path / "report.html").as_uri()], capture_output=True, timeout=120
+    )
+    page = BeautifulSoup(shown.stdout, "html.parser")
+    widths = list(map(int, page.title.text.split(",")))
+    assert len(widths) == 6 and min(widths) > 100 and len(page.find_all("script")) == 1
+    assert f"{NASTY} DID NOT CONVERGE on 3 of 3" in page.find(id="answer").text
+    assert "recovers most of the true tree" in page.find(id="answer").text
+    assert not [
+        tag
+        for tag in page.select("[src], [href]")
+        if "//" in str(tag.get("href", tag.get("src")))[:8]
+    ]
+
+
+def test_snakemakes_own_report(finished):
+    cladebench("run", "--report", "own.html", cwd=finished)
+    assert "methods--d.png" in (finished / "own.html").read_text()
+
+
+def test_edits_rerun_only_what_they_touch(finished):
+    def planned(study):
+        try:
+            said = run_study(finished, study, "--dry-run")
+        finally:
+            (finished / "study.yaml").write_text(yaml.safe_dump(SMALL, sort_keys=False))
+        return set(re.findall(r"output: results/s/((?:matrices|analyses|scores)/\S+)", said))
+
+    assert planned(changed("figures", "dpi", to=70)) == set()
+    assert planned(changed("thresholds", to={"gc": [0, 50]})) == {"scores/d/equal.npz"}
+    added = planned(changed("methods", "k3", to={"type": "parsimony", "concavity": 3}))
+    assert added == {"analyses/d/k3/batch-001", "analyses/d/k3/batch-002", "scores/d/k3.npz"}
+    more = planned(changed("datasets", "d", "replicates", to=5))
+    assert "analyses/d/equal/batch-003" in more and not any("batch-001" in each for each in more)
+
+
+def test_a_killed_study_on_one_core_and_in_one_batch_gives_the_same_tables(finished, tmp_path):
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(SMALL | {"batch_size": 7}, sort_keys=False))
+    words = ["run", "--cores", "1", "--", TABLES]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "start_new_session": True}
+    with subprocess.Popen(
+        [Path(sys.executable).with_name("cladebench"), *words], cwd=tmp_path, **quiet
+    ) as run:
+        while run.poll() is None and not list(
+            tmp_path.glob("results/s/logs/analyses/d/*/*.partial")
+        ):
+            time.sleep(0.01)
+        os.killpg(run.pid, signal.SIGKILL)
+    assert "cladebench run --unlock" in cladebench(*words, cwd=tmp_path, ok=False)
+    cladebench("run", "--unlock", cwd=tmp_path)
+    cladebench(*words, cwd=tmp_path)
+    assert tables(tmp_path) == tables(finished)
+
+    fewer = changed("datasets", "d", "replicates", to=2)
+    del fewer["methods"][NASTY]
+    run_study(tmp_path, fewer, *words[1:])
+    assert {(row["method"], row["replicates"]) for row in rows_of(tmp_path / TABLES)} == {
+        ("equal", "2")
+    }
+
+
+def test_a_failing_program_names_its_matrix_and_leaves_no_result(tmp_path):
+    study = SMALL | {"methods": {"own": {"type": "command", "command": "false"}}}
+    said = run_study(tmp_path, study, "--cores", "1", ok=False)
+    assert re.search(r"matrix 000\d, method own: false failed.*\nLog: results/s/logs/\S+log", said)
+    assert not list(tmp_path.glob("results/s/[at]*/**/*.*"))
+
+
+def test_a_conflict_becomes_hypotheses_and_its_characters_are_found(tmp_path):
+    (tmp_path / "m.nex").write_text(FISHES.read_text().replace("Velox", "'=V;<b>''$x'"))
+    methods = {
+        "equal": {"type": "parsimony", "replicates": 100},
+        "mk": {"type": "bayes", "sweeps": 400},
+    }
+    study = {
+        "name": "s",
+        "datasets": {"f": {"matrices": "m.nex"}},
+        "methods": methods,
+        "figures": {"dpi": 60},
+    }
+    said, folder = run_study(tmp_path, study), tmp_path / "results/s/tables/f"
+    assert rows_of(folder / "conflicts.tsv")[0]["moving"] == "Dubius,Incertus"
+    assert rows_of(folder / "rogues.tsv")[0]["taxa"] == "Fragmentum"
+    block = (folder / "hypotheses.yaml").read_text()
+    assert block in said
+
+    text = (tmp_path / "study.yaml").read_text().replace("methods:", block + "    map: 7\nmethods:")
+    (tmp_path / "study.yaml").write_text(text)
+    assert "rule infer_trees" not in cladebench("run", cwd=tmp_path)
+    rows = {(row["method"], row["hypothesis"]): row for row in rows_of(folder / "hypotheses.tsv")}
+    assert [rows["equal", f"as in {name}"]["cost"] for name in methods] == ["0", "1"]  # 3 against 2
+    assert float(rows["mk", "as in mk"]["posterior"]) > 50
+    assert {row["character"] for row in rows_of(folder / "characters.tsv")[:2]} == {"7", "8"}
+    assert {row["character"] for row in rows_of(folder / "steps.tsv")} >= {
+        "7",
+        "8",
+        "9",
+        "10",
+        "11",
+    }
+
+    (tmp_path / "m.nex").write_text((tmp_path / "m.nex").read_text().replace("Jaws", "Jaw"))
+    assert "rule infer_trees" in cladebench("run", "--dry-run", cwd=tmp_path)
+
+
+def test_as_a_module_of_another_workflow(tmp_path):
+    (tmp_path / "Snakefile").write_text(
+        "from cladebench.core.source import WORKFLOW\n"
+        f"module cladebench:\n    snakefile: WORKFLOW / 'Snakefile'\n    config: {SMALL!r}\n"
+        "use rule * from cladebench as cladebench_*\n"
+    )
+    words = [sys.executable, "-m", "snakemake", "--cores=1", "results/s/matrices/d/batch-002"]
+    subprocess.run(words, cwd=tmp_path, check=True, capture_output=True)
+    assert (tmp_path / "results/s/matrices/d/batch-002/0003/matrix.nex").exists()
+
+
+def test_an_estimate_counts_the_jobs(tmp_path):
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(SMALL, sort_keys=False))
+    rows = rows_of(cladebench("estimate", "--matrices", 1, cwd=tmp_path))
+    assert [row["jobs"] for row in rows] == ["2", "2", "2", "6"] and float(
+        rows[-1]["cpu_hours"]
+    ) > 0
+    assert not (tmp_path / "results").exists()
+
+
+QUESTION = {"matrices": str(FISHES), "hypotheses": {"b": {"forbid": ["Dubius", "Incertus"]}}}
+
+
+@pytest.mark.parametrize(
+    ("study", "message"),
+    [
+        (changed("methods", "equal", "concavty", to=3), "methods.equal.concavty: unknown setting"),
+        (
+            changed("methods", NASTY, "engine", to="mrbayes"),
+            "sweeps applies only to engine: native",
+        ),
+        (
+            changed("methods", "own", to={"type": "command", "command": "absent"}),
+            "'absent' was not found",
+        ),
+        (changed("datasets", "d", "tree", to="absent.nwk"), "there is no file 'absent.nwk'"),
+        (
+            changed("datasets", "d", "simulate", "rate", to=-1),
+            "simulate.rate: Input should be greater",
+        ),
+        (
+            changed(
+                "datasets", "d", to={"matrices": str(FISHES), "tree": "data/trees/trilobites.nwk"}
+            ),
+            "tips do not match",
+        ),
+        (changed("datasets", "d", to=QUESTION), "two or more hypotheses"),
+        (
+            changed(
+                "datasets",
+                "d",
+                to=QUESTION
+                | {"hypotheses": {"a": {"require": ["Dubious", "Velox"]}} | QUESTION["hypotheses"]},
+            ),
+            "nearest: 'Dubius'",
+        ),
+    ],
+)
+def test_a_bad_study_stops_before_any_job(study, message):
+    with pytest.raises(CladebenchError, match=message):
+        preflight(make_plan(study))
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("config/**/*.yaml")), ids=lambda path: path.stem)
+def test_shipped_studies_are_valid(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("king.nex", "congreve-lamsdell/001.nex"):
+        (tmp_path / "downloads" / name).parent.mkdir(exist_ok=True)
+        (tmp_path / "downloads" / name).touch()
+    plan = make_plan(read_study_file(path))
+    batches = sum(len(plan.batches(dataset)) for dataset in plan.datasets.values())
+    assert 0 < batches * (len(plan.study.methods) + 1) < 2900
+    if "downloads" not in path.read_text() and "command" not in path.read_text():
+        assert preflight(plan) == []
