@@ -90,7 +90,7 @@ def test_counts_are_those_of_the_r_package(folder):
         rows_of(folder / "tnt-supports.tsv") + rows_of(folder / "mrbayes-splits.tsv")
     )
     checked = 0
-    for key, rows in groupby(
+    for key, run in groupby(
         rows_of(folder / "published-scores.tsv"), lambda r: (r["matrix"], r["method"], r["support"])
     ):
         if key[1] == "k-consensus":
@@ -98,7 +98,7 @@ def test_counts_are_those_of_the_r_package(folder):
             consensus = shared_consensus(parts)
         else:
             consensus = as_consensus(listed.get(key[:2], []), key[2], true.taxa)
-        rows, values = list(rows), consensus.supports[key[2]]
+        rows, values = list(run), consensus.supports[key[2]]
         kept = survives(key[2], values, np.array([[float(row["threshold"])] for row in rows]))
         for row, counts in zip(rows, true.series(consensus, kept), strict=True):
             assert counts[UNITS.index(row["unit"])].tolist() == [int(row[c]) for c in "sdr"], row

@@ -84,9 +84,9 @@ def test_names_stay_text_and_unconverged_runs_are_marked(finished):
 @needs("chromium")
 def test_the_report_in_a_browser(finished, tmp_path):
     shutil.copy(finished / "results/s/report.html", tmp_path)  # it needs no other file
-    probe = "<script>onload = () => document.title = [...document.images].map(i => i.naturalWidth)</script>"
+    probe = "onload = () => document.title = [...document.images].map(i => i.naturalWidth)"
     with (tmp_path / "report.html").open("a") as page:
-        page.write(probe)
+        page.write(f"<script>{probe}</script>")
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
     flags += " --disable-component-update --disable-sync" + " --no-sandbox" * (os.geteuid() == 0)
     words = [*flags.split(), f"--user-data-dir={tmp_path}/profile", "--dump-dom"]

@@ -223,7 +223,7 @@ def _join_kind(
 
 @inner
 def _rescale(model: Model, work: Work, nodes: Any) -> None:
-    """Bring the largest of each pattern's new partials to between 1 and 2, and keep the exponent."""
+    """Bring each pattern's largest new partial to between 1 and 2, and keep the exponent."""
     partials = work.partials
     for category in range(model.categories):
         out = nodes[0][0] + category * nodes[0][1]

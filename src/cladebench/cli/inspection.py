@@ -49,7 +49,7 @@ def inspect(arguments: Namespace) -> None:
     matrix = written_matrix(arguments)
     facts = _facts(matrix)
     if arguments.json:
-        print(json.dumps(facts, ensure_ascii=False))
+        print(json.dumps(facts))
         return
     weights = {c: f"weight {w:g}" for c, w in enumerate(matrix.weights.tolist()) if w != 1}
     lines = {

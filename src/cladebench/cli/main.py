@@ -6,8 +6,9 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from cladebench.core.errors import CladebenchError, explain
 
@@ -135,6 +136,7 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
 
 def main(words: Sequence[str] | None = None) -> None:
     arguments = _parse(sys.argv[1:] if words is None else list(words))
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         getattr(import_module(f"cladebench.cli.{arguments.module}"), arguments.command)(arguments)
         sys.stdout.flush()

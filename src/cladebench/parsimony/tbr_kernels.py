@@ -191,7 +191,7 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
     With `best`, each move listed is better than the one before, so the last is the best.
     A move is an edge and a root for `reconnect`, in `work.moves`; see also `work.changes`.
     """
-    sets, blocks, tree, rows, spots = work.sets, coded.blocks, work.tree, work.rows, work.spots
+    sets, tree, rows, spots = work.sets, work.tree, work.rows, work.spots
     status = work.status[0]
     down, up = row(sets, DOWN, cut), row(sets, UP, cut)
     if status.linear:
@@ -318,7 +318,7 @@ def climb(coded: Coded, work: Work, known: int) -> float:
 @inner
 def add_taxa(coded: Coded, work: Work) -> None:
     """Build a tree by adding taxa in random order, each at its cheapest place."""
-    sets, blocks, tree, status = work.sets, coded.blocks, work.tree, work.status[0]
+    sets, tree, status = work.sets, work.tree, work.status[0]
     n = tip_count(tree)
     shuffle(work.stream, work.cuts, n - 1)
     tree[LEFT, 0] = work.cuts[0] + 1
