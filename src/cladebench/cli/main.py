@@ -136,6 +136,7 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
 
 def main(words: Sequence[str] | None = None) -> None:
     arguments = _parse(sys.argv[1:] if words is None else list(words))
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small for more
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         getattr(import_module(f"cladebench.cli.{arguments.module}"), arguments.command)(arguments)

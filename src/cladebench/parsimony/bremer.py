@@ -14,6 +14,8 @@ from cladebench.parsimony.search import Found, Searcher, Ties, as_forest
 from cladebench.parsimony.workspace import DOWN, TIE
 
 _TREES_TO_BOUND = 10
+_LARGE = 150  # taxa, beyond which searching the whole tree for every split takes too long
+_WEAK = 2  # steps
 
 
 def stand_in(n_taxa: int) -> Constraint:
@@ -29,6 +31,8 @@ class Rivals:
         self.forbidder = Searcher(forbidding)
         self.seed = seed
         self.threads = threads
+        fit = forbidding.coded.fit
+        self.step = forbidding.weights.max(initial=0) * fit[len(fit) // 2 + 1]  # at its dearest
 
     def _node_splits(self, tree: np.ndarray) -> list[int]:
         forest, numbers = as_forest(self.searcher.work, [""] * self.searcher.n, tree[None])
@@ -38,7 +42,7 @@ class Rivals:
     def _neighbours(self, ties: Ties, splits: Sequence[int], steps: int) -> dict[int, Found]:
         """For each split, the best tree without it, one cheap TBR move from an optimal one."""
         coded, work = self.searcher.problem.coded, self.searcher.work
-        limit = steps * work.weights.max(initial=0) * coded.fit[len(coded.fit) // 2 + 1] + TIE
+        limit = steps * self.step + TIE
         costs, ways = np.empty(len(work.order)), np.empty((len(work.order), 3), np.uint32)
         found: dict[int, Found] = {}
         wanted = set(splits)
@@ -59,7 +63,18 @@ class Rivals:
             searcher.work.sets[DOWN, :n, word] &= ~np.uint64(1)
             searcher.work.sets[DOWN, :n, word] |= plane
         seed = derive_seed(self.seed, "without", f"{split:x}")
-        patience = searcher.patience
+        best, patience = Found(ties.trees[0], np.inf), searcher.patience
+        if n > _LARGE:
+            optimal = ties.trees[seed % len(ties.trees)]
+            node = self._node_splits(optimal).index(split, n)
+            local = searcher.improve_near(seed, optimal, node, 12 if thorough else 4)
+            start = local if start is None or local.score < start.score else start
+            if searcher.is_allowed(start):
+                if start.score > ties.score + _WEAK * self.step + TIE:
+                    return searcher.improve(seed, start.tree) if thorough else start
+                if start.score <= ties.score + TIE:
+                    return start
+                best, thorough, patience = start, False, patience * _LARGE // n
         plan: list[tuple[np.ndarray | None, int]] = [
             (ties.trees[(seed >> 8 * turn) % len(ties.trees)], 0) for turn in range(3)
         ]
@@ -69,7 +84,6 @@ class Rivals:
         elif not ties.complete:
             plan += [(start.tree if start else ties.trees[0], patience // 4 + 4)]
             plan += [(None, 1)] * (200 // n)
-        best = Found(ties.trees[0], np.inf)
         for turn, (tree, turns) in enumerate(plan):
             found = searcher.improve(derive_seed(seed, turn), tree, turns)
             if searcher.is_allowed(found) and found.score < best.score:

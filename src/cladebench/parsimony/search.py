@@ -12,7 +12,7 @@ from cladebench.core.tree import Forest
 from cladebench.core.work import in_order
 from cladebench.parsimony.coding import Problem
 from cladebench.parsimony.neighbour_kernels import COMPLETE, IMPROVED, collect_ties, export_trees
-from cladebench.parsimony.search_kernels import improve, scout
+from cladebench.parsimony.search_kernels import improve, improve_near, scout
 from cladebench.parsimony.workspace import TIE, Work, kernel_tree, new_work
 
 _SECTOR_TIPS = 40
@@ -55,6 +55,13 @@ class Searcher(threading.local):
         others = np.array(donors, np.uint32).reshape(-1, *work.tree.shape)
         arguments = (self.sector, self.nodes, others, start is None, patience)
         score = improve(self.problem.coded, work, *arguments)
+        return Found(work.tree.copy(), score)
+
+    def improve_near(self, seed: int, start: np.ndarray, node: int, rounds: int) -> Found:
+        """Search only the part of a large tree round an inner node."""
+        work = self.work
+        work.stream[0], work.tree[:] = seed, start
+        score = improve_near(self.problem.coded, work, self.sector, self.nodes, node, rounds)
         return Found(work.tree.copy(), score)
 
     def scout(self, seed: int, score: float) -> list[np.ndarray]:

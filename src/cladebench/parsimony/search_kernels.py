@@ -62,15 +62,14 @@ def _drift(coded: Coded, work: Work) -> None:
 
 
 @inner
-def _choose_sector(work: Work, sector: Work, nodes: np.ndarray) -> None:
-    """Grow a random connected part of a refreshed tree, and copy it to `sector`.
+def _choose_sector(work: Work, sector: Work, nodes: np.ndarray, top: int) -> None:
+    """Grow a random connected part of a refreshed tree from a node, and copy it to `sector`.
 
     `nodes` receives the whole tree's node for each of the sector's. The sector's tip 0 stands
     for everything above its top node, which is `nodes[0]`.
     """
     tree, tips = work.tree, tip_count(sector.tree)
     n = tip_count(tree)
-    top = n + below(work.stream, n - 2)
     nodes[1], nodes[2], nodes[tips] = tree[LEFT, top], tree[RIGHT, top], top
     count = 3
     while count < tips:
@@ -100,29 +99,28 @@ def _choose_sector(work: Work, sector: Work, nodes: np.ndarray) -> None:
 
 
 @inner
-def _search_sectors(coded: Coded, work: Work, sector: Work, nodes: np.ndarray, count: int) -> None:
-    """Solve random parts of the tree afresh, with the rest reduced to tips (Goloboff 1999)."""
+def _solve_sector(coded: Coded, work: Work, sector: Work, nodes: np.ndarray, near: int) -> None:
+    """Solve the part round a node afresh, with the rest reduced to tips (Goloboff 1999)."""
     tree, tips = work.tree, tip_count(sector.tree)
     sector.stream[0] = below(work.stream, 1 << 52)
-    for _ in range(count):
-        refresh(coded, work)
-        rescore(coded, work)
-        _choose_sector(work, sector, nodes)
-        for character in range(len(work.extra)):
-            sector.offset[character] = 0
-        refresh(coded, sector)
-        rescore(coded, sector)
-        for character in range(len(work.extra)):
-            sector.offset[character] = work.extra[character] - sector.extra[character]
-        best = work.status[0].score - work.status[0].slack
-        copy_tree(sector.spare[0], sector.tree)
-        for _ in range(3):
-            add_taxa(coded, sector)
-            best = _keep_best(sector, climb(coded, sector, 0), best)
-        replace_child(tree, tree[PARENT, nodes[0]], nodes[0], nodes[sector.tree[LEFT, 0]])
-        for index in range(tips, len(nodes)):
-            left, right = sector.tree[LEFT, index], sector.tree[RIGHT, index]
-            set_children(tree, nodes[index], nodes[left], nodes[right])
+    refresh(coded, work)
+    rescore(coded, work)
+    _choose_sector(work, sector, nodes, near)
+    for character in range(len(work.extra)):
+        sector.offset[character] = 0
+    refresh(coded, sector)
+    rescore(coded, sector)
+    for character in range(len(work.extra)):
+        sector.offset[character] = work.extra[character] - sector.extra[character]
+    best = work.status[0].score - work.status[0].slack
+    copy_tree(sector.spare[0], sector.tree)
+    for _ in range(3):
+        add_taxa(coded, sector)
+        best = _keep_best(sector, climb(coded, sector, 0), best)
+    replace_child(tree, tree[PARENT, nodes[0]], nodes[0], nodes[sector.tree[LEFT, 0]])
+    for index in range(tips, len(nodes)):
+        left, right = sector.tree[LEFT, index], sector.tree[RIGHT, index]
+        set_children(tree, nodes[index], nodes[left], nodes[right])
 
 
 @inner
@@ -203,7 +201,9 @@ def improve(
         elif turn % 6 == 5:
             _drift(coded, work)
         elif turn % 3 == 1 and len(nodes) < len(work.order):
-            _search_sectors(coded, work, sector, nodes, 2 * len(work.order) // len(nodes))
+            n = tip_count(work.tree)
+            for _ in range(2 * len(work.order) // len(nodes)):
+                _solve_sector(coded, work, sector, nodes, n + below(work.stream, n - 2))
         else:
             _ratchet(coded, work, sector.weights)
         score = climb(coded, work, 0)
@@ -211,6 +211,17 @@ def improve(
         best = _keep_best(work, score, best)
         turn += 1
     return best
+
+
+@kernel
+def improve_near(
+    coded: Coded, work: Work, sector: Work, nodes: np.ndarray, near: int, rounds: int
+) -> float:
+    """Search only the part of `work.tree` round an inner node. Returns the whole tree's score."""
+    coded, work, sector = by_reference(coded), by_reference(work), by_reference(sector)
+    for _ in range(rounds):
+        _solve_sector(coded, work, sector, nodes, near)
+    return settle(coded, work)
 
 
 @kernel

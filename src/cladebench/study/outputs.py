@@ -1,5 +1,6 @@
 """The files of a single matrix's analysis, with what parsimony says about its characters."""
 
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,8 @@ def warnings_about(analysis: Analysis) -> list[str]:
         )
     if summary.get("dropped_by_coding"):
         coding = summary["settings"]["coding"]
-        found.append(f"left out as not {coding}: characters {summary['dropped_by_coding']}")
+        dropped = shorten(summary["dropped_by_coding"], 200, placeholder=" ... (see summary.json)")
+        found.append(f"left out as not {coding}: characters {dropped}")
     if summary.get("unlabelled_groups"):
         found.append(
             f"{summary['unlabelled_groups']} groups had no label, and count as unsupported"
