@@ -71,6 +71,8 @@ def test_a_users_files_are_never_replaced(tmp_path):
     search = ["search", str(FISHES), "--out", str(tmp_path)]
     main(search)
     main([*search, "--concavity", "3"])  # our own files may be
+    with pytest.raises(SystemExit, match="results of another command"):
+        main(["sample", *search[1:]])
     for name, words in (("trees.nwk", search), ("study.yaml", ["init", str(tmp_path)])):
         (tmp_path / name).write_text("mine")
         with pytest.raises(SystemExit, match=name):

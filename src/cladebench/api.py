@@ -21,7 +21,7 @@ from cladebench.formats.trees import read_tree as read_tree
 from cladebench.formats.trees import read_trees as read_trees
 from cladebench.simulate.settings import SimulationSettings
 from cladebench.study.infer import infer
-from cladebench.study.outputs import full_files
+from cladebench.study.outputs import FILE_PATTERNS, full_files
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -100,4 +100,5 @@ def write_analysis(
     """Write the files of `cladebench search` or `sample`. No file of the user's is replaced."""
     matrix = matrix.for_analysis()
     root = find_taxa([outgroup or matrix.taxa[0]], matrix.taxa)[0]
-    publish(Path(folder), full_files(matrix, analysis, root))
+    patterns = FILE_PATTERNS[analysis.summary["settings"]["type"]]
+    publish(Path(folder), full_files(matrix, analysis, root), patterns)

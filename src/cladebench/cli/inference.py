@@ -36,7 +36,7 @@ def _analyse(arguments: Namespace, settings: ParsimonySettings | BayesSettings) 
     check_program(settings)
     with concerning(arguments.matrix):
         check_matrix(matrix, settings, constraints)
-    claim_folder(out, [*FILE_PATTERNS[settings.type], "engine-*"])
+    claim_folder(out, FILE_PATTERNS[settings.type])
     native = settings.engine == "native"
     folder = out if native else Path(tempfile.mkdtemp(prefix=f"{settings.engine}-", dir=out))
     try:
@@ -54,7 +54,7 @@ def _analyse(arguments: Namespace, settings: ParsimonySettings | BayesSettings) 
     for path in () if native else folder.iterdir():
         if path.suffix in (".nex", ".tnt", ".run", ".log"):
             files[f"engine-{path.name}"] = path.read_bytes()
-    publish(out, files)
+    publish(out, files, FILE_PATTERNS[settings.type])
     if not native:
         shutil.rmtree(folder)
     tell(warnings_about(analysis))

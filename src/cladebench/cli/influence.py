@@ -41,7 +41,7 @@ def influence(arguments: Namespace) -> None:
         for name, draw in _FIGURES.items():
             figure = draw({arguments.matrix.name: comparison})
             files |= {f"{name}.pdf": as_pdf([figure]), f"{name}.png": as_png(figure, _DPI)}
-    publish(arguments.out, files)
+    publish(arguments.out, files, list(files))
     tell(notes)
     leading = comparison.ranked.head(5).itertuples()
     listed = ", ".join(f"{row.character} ({row.difference:+.2f})" for row in leading)

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatch
 from pathlib import Path
 
 from cladebench.core.errors import InputError
@@ -43,8 +44,8 @@ def _is_ours(path: Path, record: dict[str, list[str]]) -> bool:
     return path.is_file() and _digest(path) in record.get(path.name, ())
 
 
-def claim_folder(folder: Path, patterns: Iterable[str]) -> None:
-    """Make an output folder, refusing it if writing these names would replace a user's file."""
+def claim_folder(folder: Path, patterns: Collection[str]) -> None:
+    """Make a folder for files with these names, unless it has a user's, or another command's."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -57,11 +58,14 @@ def claim_folder(folder: Path, patterns: Iterable[str]) -> None:
                 f"{path} was not written by cladebench, or has been edited since; "
                 "move it, or choose another folder"
             )
+    for name in record:
+        if not any(fnmatch(name, each) for each in patterns) and _is_ours(folder / name, record):
+            raise InputError(f"{folder} has the results of another command; choose another folder")
 
 
-def publish(folder: Path, files: Files) -> None:
-    """Put a command's files into a folder, in place of what an earlier command wrote there."""
-    claim_folder(folder, files)
+def publish(folder: Path, files: Files, patterns: Collection[str]) -> None:
+    """Put a command's files, which `patterns` cover, in place of those from its last run."""
+    claim_folder(folder, patterns)
     record = _record(folder)
     with tempfile.TemporaryDirectory(prefix=".cladebench-", dir=folder) as name:
         stage = Path(name)

@@ -12,7 +12,7 @@ from cladebench.core.analysis import Analysis
 from cladebench.core.consensus import Consensus
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.tree import Forest, evenly_spaced, side_without
-from cladebench.formats.samples import read_trace
+from cladebench.formats.samples import read_sample, read_trace
 from cladebench.formats.tables import taxon_list, tsv
 from cladebench.formats.text import read_text
 from cladebench.formats.tree_writers import consensus_nexus, newick_lines
@@ -108,12 +108,30 @@ def read_traces(folder: Path) -> dict[str, np.ndarray] | None:
     }
 
 
-def read_analysis(folder: str | PathLike[str], with_trees: bool = True) -> Analysis:
-    """Read a stored analysis. Without its trees this is quick, however many there are."""
+def _spread_over_runs(runs: np.ndarray, count: int) -> np.ndarray:
+    """About `count` of a sample's rows, evenly spaced and as many from each run."""
+    rows = [np.flatnonzero(runs == run) for run in np.unique(runs)]
+    return np.concatenate(
+        [run[evenly_spaced(len(run), max(2, count // len(rows)))] for run in rows]
+    )
+
+
+def read_analysis(
+    folder: str | PathLike[str], with_trees: bool = True, samples: int | None = None
+) -> Analysis:
+    """Read a stored analysis. Without its trees this is quick, however many there are.
+
+    `samples` thins a Bayesian analysis to about that many trees, with as many from each run.
+    """
     folder = Path(folder)
     consensus = consensus_from(read_versioned_json(folder / "consensus.json"))
     summary = read_versioned_json(folder / "summary.json")
-    if not with_trees or not (folder / "trees.nwk").exists():
+    path, taxa = folder / "trees.nwk", consensus.taxa
+    if not with_trees or not path.exists():
         return Analysis(consensus, summary)
-    trees = Forest.of(read_trees(folder / "trees.nwk"), consensus.taxa)
-    return Analysis(consensus, summary, trees, read_traces(folder))
+    trace = read_traces(folder)
+    if trace is None or samples is None:
+        return Analysis(consensus, summary, Forest.of(read_trees(path), taxa), trace)
+    rows = _spread_over_runs(trace["run"], samples)
+    thinned = {name: values[rows] for name, values in trace.items()}
+    return Analysis(consensus, summary, read_sample(path, taxa, lambda _: rows)[0], thinned)

@@ -10,11 +10,10 @@ from cladebench.core.tree import evenly_spaced
 from cladebench.core.work import in_order, progress
 from cladebench.parsimony.coding import Problem
 from cladebench.parsimony.neighbour_kernels import bound_splits, rearrange
-from cladebench.parsimony.search import Found, Searcher, Ties, as_forest
+from cladebench.parsimony.search import LARGE, Found, Searcher, Ties, as_forest
 from cladebench.parsimony.workspace import DOWN, TIE
 
 _TREES_TO_BOUND = 10
-_LARGE = 150  # taxa, beyond which searching the whole tree for every split takes too long
 _WEAK = 2  # steps
 
 
@@ -63,8 +62,8 @@ class Rivals:
             searcher.work.sets[DOWN, :n, word] &= ~np.uint64(1)
             searcher.work.sets[DOWN, :n, word] |= plane
         seed = derive_seed(self.seed, "without", f"{split:x}")
-        best, patience = Found(ties.trees[0], np.inf), searcher.patience
-        if n > _LARGE:
+        best, patience = Found(ties.trees[0], np.inf), searcher.brief
+        if n > LARGE:
             optimal = ties.trees[seed % len(ties.trees)]
             node = self._node_splits(optimal).index(split, n)
             local = searcher.improve_near(seed, optimal, node, 12 if thorough else 4)
@@ -74,7 +73,7 @@ class Rivals:
                     return searcher.improve(seed, start.tree) if thorough else start
                 if start.score <= ties.score + TIE:
                     return start
-                best, thorough, patience = start, False, patience * _LARGE // n
+                best, thorough = start, False
         plan: list[tuple[np.ndarray | None, int]] = [
             (ties.trees[(seed >> 8 * turn) % len(ties.trees)], 0) for turn in range(3)
         ]

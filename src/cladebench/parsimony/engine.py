@@ -1,6 +1,6 @@
 """The native parsimony engine, from a matrix to an `Analysis`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -147,12 +147,11 @@ def dispensable(
     optimal: Tree,
     banned: Sequence[Constraint],
     seed: int,
-) -> list[bool]:
-    """For each forbidden group, whether a search finds a tree without it as good as `optimal`."""
+) -> Iterator[Constraint]:
+    """The forbidden groups without which a search finds a tree as good as `optimal`."""
     columns, start = Columns.of(matrix), kernel_tree(optimal)
     best = Searcher(columns.problem(concavity, constraints)).improve(seed, start).score
-    found = []
     for group in banned:
         searcher = Searcher(columns.problem(concavity, [*constraints, group]))
-        found.append(searcher.improve(seed, start, searcher.patience + 10).score <= best + TIE)
-    return found
+        if searcher.improve(seed, start, searcher.brief + 10).score <= best + TIE:
+            yield group

@@ -15,6 +15,7 @@ from cladebench.parsimony.neighbour_kernels import COMPLETE, IMPROVED, collect_t
 from cladebench.parsimony.search_kernels import improve, improve_near, scout
 from cladebench.parsimony.workspace import TIE, Work, kernel_tree, new_work
 
+LARGE = 150  # taxa, beyond which searching the whole tree for every group takes too long
 _SECTOR_TIPS = 40
 _ATTEMPTS_PER_HIT = 5
 _TIES_PER_TREE = 100  # equally good rearrangements to look at, for each tree that may be kept
@@ -39,6 +40,7 @@ class Searcher(threading.local):
         self.sector = new_work(problem, tips=tips)
         self.nodes = np.zeros(2 * tips - 2, np.uint32)
         self.patience = min(max(3, n * n // 130), 60)
+        self.brief = self.patience * LARGE // max(n, LARGE)  # for searches made once a group
 
     def improve(
         self,

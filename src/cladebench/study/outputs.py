@@ -11,7 +11,7 @@ from cladebench.core.tree import members
 from cladebench.formats.results import Files, analysis_files
 from cladebench.formats.tables import taxon_list, tsv, tsv_lines
 
-_ALWAYS = ("consensus.nex", "consensus.json", "splits.tsv", "trees.nwk", "summary.json")
+_ALWAYS = ("consensus.nex", "consensus.json", "splits.tsv", "trees.nwk", "summary.json", "engine-*")
 FILE_PATTERNS = {
     "parsimony": (*_ALWAYS, "characters.tsv", "trees.tsv", "synapomorphies.tsv"),
     "bayes": (*_ALWAYS, "trace-*.log"),
@@ -92,6 +92,8 @@ def warnings_about(analysis: Analysis) -> list[str]:
             f"only {summary['hits']} of {summary['attempts']} attempts reached the best score "
             "unaided, so a better tree may exist; raise hits for a longer search"
         )
+    if summary.get("characters_used") == 0:
+        found.append("no character could be used, so this is a sample of the prior")
     if summary.get("dropped_by_coding"):
         coding = summary["settings"]["coding"]
         dropped = shorten(summary["dropped_by_coding"], 200, placeholder=" ... (see summary.json)")

@@ -56,8 +56,9 @@ def _reduced(
     groups = [Constraint(split, remaining ^ split, required=False) for split in splits]
     supports = {}
     if strict:  # the trees in hand may not be all that there are
-        doubtful = dispensable(*problem, forest[0], groups, analysis.summary["seed"])
-        splits = [split for split, lost in zip(splits, doubtful, strict=True) if not lost]
+        new = [g for g in groups if not any(map(g.shown_by, analysis.consensus.splits))]
+        lost = {g.inside for g in dispensable(*problem, forest[0], new, analysis.summary["seed"])}
+        splits = [split for split in splits if split not in lost]
     else:
         supports[POSTERIOR] = np.array([100 * (~meeting(forest, [g])).mean() for g in groups])
     kept = members(remaining)

@@ -10,7 +10,6 @@ from cladebench.bayes.diagnostics import effective_size
 from cladebench.core.analysis import Analysis
 from cladebench.core.matrix import Matrix
 from cladebench.core.splits import meeting
-from cladebench.core.tree import evenly_spaced
 from cladebench.formats.folders import write_file, write_files
 from cladebench.formats.results import read_analysis
 from cladebench.formats.tables import tsv_rows
@@ -24,11 +23,12 @@ from cladebench.study.settings import FREE, ORIGINAL, PRIOR
 from cladebench.study.stage_compare import open_question
 
 
-def stored(
-    job: PlanJob, experiment: str, hypothesis: str, method: str, trees: bool = True
-) -> Analysis:
+def stored(job: PlanJob, experiment: str, hypothesis: str, method: str) -> Analysis:
+    """An analysis of the job's matrix. A sample under a hypothesis is thinned, to be fitted."""
     dataset = job.plan.subjects[job.subject][0]
-    return read_analysis(job.plan.variant_folder(dataset, experiment, hypothesis, method), trees)
+    samples = None if hypothesis == FREE else dataset.settings.influence_trees
+    folder = job.plan.variant_folder(dataset, experiment, hypothesis, method)
+    return read_analysis(folder, samples=samples)
 
 
 def _share(met: np.ndarray, runs: np.ndarray) -> Row:
@@ -49,7 +49,7 @@ def _parsimony_rows(
     analyses = {
         name: stored(job, experiment, name, method) for name in question.settings.hypotheses
     }
-    free = stored(job, experiment, FREE, method, trees=False).summary["score"]
+    free = stored(job, experiment, FREE, method).summary["score"]
     best = min(free, *(analysis.summary["score"] for analysis in analyses.values()))
     names = {"experiment": experiment, "method": method}
     rows = [names | {"hypothesis": FREE, "score": free, "cost": round(free - best, 8)}]
@@ -105,25 +105,16 @@ def costs(job: PlanJob, folder: Path, threads: int) -> None:
     write_files(folder, dict(files))
 
 
-def chosen_trees(analysis: Analysis, count: int) -> np.ndarray:
-    """About `count` of a sample's trees, evenly spaced and as many from each run."""
-    assert analysis.trace is not None
-    runs = analysis.trace["run"]
-    each = max(2, count // len(np.unique(runs)))
-    rows = (np.flatnonzero(runs == run) for run in np.unique(runs))
-    return np.concatenate([run[evenly_spaced(len(run), each)] for run in rows])
-
-
-def _side(matrix: Matrix, analysis: Analysis, count: int, optimal: Analysis | None) -> Side:
+def _side(matrix: Matrix, analysis: Analysis, optimal: Analysis | None) -> Side:
     assert analysis.trees is not None and analysis.trace is not None
-    rows = chosen_trees(analysis, count)
-    forest, settings = analysis.trees.take(rows), analysis.summary["settings"]
-    shapes = analysis.trace["shape"][rows] if "shape" in analysis.trace else None
+    forest, settings, shapes = (
+        analysis.trees,
+        analysis.summary["settings"],
+        analysis.trace.get("shape"),
+    )
     model = (settings[name] for name in ("states", "coding", "correction"))
     logs = sampled_model_logs(matrix, forest, shapes, *model)
-    return Side.of(
-        matrix, forest, analysis.trace["run"][rows], logs, optimal.trees if optimal else None
-    )
+    return Side.of(matrix, forest, analysis.trace["run"], logs, optimal.trees if optimal else None)
 
 
 def _comparisons(
@@ -137,7 +128,7 @@ def _comparisons(
     for name in question.settings.hypotheses:
         analysis = stored(job, experiment, name, method)
         optimal = stored(job, experiment, name, counting[0]) if counting else None
-        sides[name] = _side(matrix, analysis, question.settings.influence_trees, optimal)
+        sides[name] = _side(matrix, analysis, optimal)
         converged[name] = analysis.summary["converged"]
     first, *others = sides
     for other in others:

@@ -20,21 +20,21 @@ from cladebench.influence.maps import sample_histories
 from cladebench.study.jobs import PlanJob
 from cladebench.study.settings import ORIGINAL
 from cladebench.study.stage_compare import open_question
-from cladebench.study.stage_hypotheses import chosen_trees, stored
+from cladebench.study.stage_hypotheses import stored
 
 _DRAWS = 25  # histories on each tree
 _EXAMPLES = 2
 
 
 def _map(
-    matrix: Matrix, analysis: Analysis, count: int, outgroup: int, seed: int
+    matrix: Matrix, analysis: Analysis, outgroup: int, seed: int
 ) -> tuple[dict[int, np.ndarray], list[Any]]:
     """Map a matrix's one active character.
 
     Returns, by split, its trees and its summed chances and numbers of changes; and some histories.
     """
     assert analysis.trees is not None
-    forest = analysis.trees.take(chosen_trees(analysis, count))
+    forest = analysis.trees
     own = own_characters(matrix)
     rates = fit_rates(matrix, forest).rates[:, own.columns[0]]
     sums: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(3))
@@ -70,9 +70,7 @@ def run(job: PlanJob, folder: Path, threads: int) -> None:
             for character in question.mapped():
                 alone = replace(matrix, excluded=np.arange(matrix.n_characters) != character)
                 seed = derive_seed(analysis.summary["seed"], "map", character)
-                sums, examples = _map(
-                    alone, analysis, question.settings.influence_trees, outgroup, seed
-                )
+                sums, examples = _map(alone, analysis, outgroup, seed)
                 names = {"method": method, "hypothesis": hypothesis, "character": character + 1}
                 names["converged"] = analysis.summary["converged"]
                 chances = [100 * sums[s][1] / sums[s][0] if s in sums else None for s in branches]
