@@ -60,6 +60,28 @@ def supports(results):
         show(method, *(f"{bias:+.2f}, {rms:.2f}" for bias, rms in pairs), above)
 
 
+def claims(results):
+    """The rows of the study's tables that bear on the paper's claims."""
+    best, tests, matched = (
+        table(results / f"tables/{n}.tsv") for n in ("best", "tests", "matched")
+    )
+    whole = "dataset == 'published' and unit == 'quartets'"
+    tests, matched = tests.query(whole), matched.query(f"{whole} and resolution >= 0.5")
+    for rows, index, columns, values in (
+        (best[best.main], ["dataset", "unit"], "method", "threshold"),
+        (best[best.main], ["dataset", "unit"], "method", "similarity"),
+        (best[best.main], ["dataset", "unit"], "method", "own_best_fully_resolved"),
+        (tests.query("comparison == 'methods'"), "test", "method", ["p", "p_holm"]),
+        (best.query(whole), "support", "method", "similarity"),
+        (tests.query("comparison == 'supports'"), ["test", "support"], "method", "p_holm"),
+        (tests.query("comparison == 'supports'"), ["test", "support"], "method", "p"),
+        (matched, "resolution", "method", "accuracy"),
+    ):
+        wide = rows.pivot(index=index, columns=columns, values=values)
+        print(f"\n{values}\n{wide.round(4).to_string(na_rep='')}")
+
+
 if __name__ == "__main__":
     similarities(Path(sys.argv[1]))
     supports(Path(sys.argv[1]))
+    claims(Path(sys.argv[1]))
