@@ -57,10 +57,10 @@ def mrbayes_rate(matrix, generations, chains):
 def main():
     tree = read_tree(ROOT / "data/trees/lissamphibia.nwk")
     recipe = SimulationSettings(model="hky", characters=350, rate=0.0047, gamma_shape=3)
-    cases = [(f"CL {n:03d}", read_matrix(published(n)), 8000, 160_000) for n in (11, 42, 73)]
+    cases = [(f"CL {n:03d}", read_matrix(published(n)), 8000, 100_000) for n in (11, 42, 73)]
     cases += [
-        ("simulated 75 x 350", simulate_matrix(tree, recipe, 7), 4000, 120_000),
-        ("psarolepids", read_matrix(reference("psarolepids/stand-in.nex")), 6000, 240_000),
+        ("simulated 75 x 350", simulate_matrix(tree, recipe, 7), 2000, 100_000),
+        ("psarolepids", read_matrix(reference("psarolepids/stand-in.nex")), 3000, 120_000),
     ]
     native_rate(cases[0][1], 20)
     show("Matrix", "Native", "MrBayes, 1 chain", "MrBayes, 4 chains", "Ratio to the better")

@@ -82,8 +82,8 @@ def guide() -> Figure:
 
 def methods(means: DataFrame, main: Mapping[str, str]) -> Figure:
     """One dataset: quartets, their zoom, and splits. `main` is each method's main support."""
-    figure = new_figure(5.3)
-    places = figure.add_gridspec(2, 2, width_ratios=(1, 1.85))
+    figure = new_figure(4.7)
+    places = figure.add_gridspec(2, 2, width_ratios=(1, 2))
     quartets, splits = (_method_lines(means, unit, main) for unit in ("quartets", "splits"))
     whole = _panel(figure, places[0, 0], quartets, "quartets", zoomed=False, shaded=True)
     zoom = _panel(figure, places[:, 1], quartets, "quartets", zoomed=True)
@@ -98,7 +98,7 @@ def methods(means: DataFrame, main: Mapping[str, str]) -> Figure:
 
 def grid(means: DataFrame, views: Sequence[str], main: Mapping[str, str]) -> Figure:
     """Several datasets side by side, each whole and enlarged."""
-    figure = new_figure(6.0, max(7.2, 2.7 * len(views)))
+    figure = new_figure(5.8, max(7.2, 2.7 * len(views)))
     places = figure.add_gridspec(2, len(views))
     for column, view in enumerate(views):
         lines = _method_lines(means[means.dataset == view], "quartets", main)
@@ -113,7 +113,7 @@ def supports(means: DataFrame, chosen: Sequence[str]) -> Figure:
     """Each chosen method's support measures, in quartets and in splits."""
     means = means[means.method.isin(chosen)]
     names = list(means.support.unique())
-    figure = new_figure(0.4 + 3.4 * len(chosen))
+    figure = new_figure(0.4 + 3.25 * len(chosen))
     places = figure.add_gridspec(len(chosen), 2)
     for row, method in enumerate(chosen):
         for column, unit in enumerate(("quartets", "splits")):

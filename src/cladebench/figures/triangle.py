@@ -12,6 +12,9 @@ from numpy.typing import ArrayLike
 
 from cladebench.figures.style import GREY
 
+# Of r, s and d, in the panel's own units. Rotating the default triangle would overflow the panel.
+_CORNERS = ((0.5, 0.5), (-0.3, 0.962), (-0.3, 0.038))
+
 
 class Line(NamedTuple):
     """A collapse series: (thresholds, 3) shares of s, d and r, and its colour and marker."""
@@ -34,7 +37,7 @@ class Triangle:
     """One panel. With `least`, it is only the top corner, where s is at least that."""
 
     def __init__(self, figure: Figure, place: Any, least: float = 0) -> None:
-        self.axes = cast(Any, figure.add_subplot(place, projection="ternary", rotation=-90))
+        self.axes = cast(Any, figure.add_subplot(place, projection="ternary", corners=_CORNERS))
         self.least = least
         self.axes.set_ternary_min(0, least, 0)
         for axis in (self.axes.taxis, self.axes.laxis, self.axes.raxis):
