@@ -72,6 +72,10 @@ def test_tests_agree_with_scipy():
         assert ours[1:] == pytest.approx((*theirs.confidence_interval(), theirs.pvalue))
 
 
+def test_two_equal_differences_prove_nothing():
+    assert statistics.mean_of(np.array([0.1, 0.1])).p == 0.5
+
+
 def test_accuracy_between_two_thresholds():
     found = statistics.accuracy_at(np.array([[6, 2, 2], [4, 0, 6]]), np.array([0.6, 0.9]))
     assert found[0] == pytest.approx(5 / 6) and np.isnan(found[1])

@@ -36,6 +36,7 @@ SAME = {
     "tnt blocks": "xread 3 4\n&[num]\na 01\nb 0-\nc ?2\nd 11\n&[num]\nd 1\na [01]\nb 1\nc 0\n;",
     "phylip": "4 3\na 01{01}\nb 0-1\nc ?20\nd 111\n",
     "csv": 'taxon,x,y,z\na,0,1,"{0,1}"\nb,0,-,1\nc,?,2,0\nd,1,1,1\n',
+    "csv from R": '"","taxon","x","y","z"\n1,a,0,1,0&1\n2,b,0,-,1\n3,c,NA,2,0\n4,d,1,1,1\n',
     "tsv": "a\t0\t1\t0&1\nb\t0\t-\t1\nc\tNA\t2\t0\nd\t1\t1\t1\n",
 }
 TREES = [
@@ -77,6 +78,7 @@ def test_encodings_and_line_endings(tmp_path, encoding, ending):
             PLAIN, more="begin mrbayes; ctype ordered: 2; exclude 3; end; begin paup; wts 3:1; end;"
         ),
         SAME["tnt"].replace("proc", "ccode + 1 * /3 0 * ] 2;\nproc"),
+        SAME["tnt"].replace("proc", "xgroup =0 (ord) 1 =1 2; cc + {ord} * /3 0 * ] {1};\nproc"),
     ],
 )
 def test_assumptions_in_each_dialect(text):
@@ -108,6 +110,7 @@ def test_overrides_and_what_cannot_be_analysed(tmp_path):
         (nexus(PLAIN, size="ntax=5001 nchar=3"), "past the limit of 5,000"),
         ("xread 100001 4\n", "past the limit of 100,000"),
         (nexus(PLAIN)[:-12], "the file ends inside MATRIX"),
+        (SAME["tnt"].replace("b 0", "b O"), "taxon 'b', cell 1: 'O' would be state 24"),
         ("Dear editor,\n", "not a NEXUS, TNT, PHYLIP, CSV or TSV matrix"),
     ],
 )
@@ -120,7 +123,7 @@ def test_malformed_files_get_their_line_taxon_and_cause(text, message):
 @settings(max_examples=25)
 def test_what_we_write_reads_back(seed):
     rng = np.random.default_rng(seed)
-    matrix = random_matrix(rng, 5, 12, states=int(rng.integers(2, 32)))
+    matrix = random_matrix(rng, 5, 12, states=int(rng.integers(2, 13)))
     matrix = replace(matrix, weights=rng.integers(1, 4, 12) * 1.0, excluded=rng.random(12) < 0.2)
     assert np.array_equal(parse_matrix(phylip_matrix(matrix)).cells, matrix.cells)
     for writer in (nexus_matrix, tnt_matrix):

@@ -97,7 +97,7 @@ def test_the_report_in_a_browser(finished, tmp_path):
     widths = list(map(int, page.title.text.split(",")))
     assert len(widths) == 6 and min(widths) > 100 and len(page.find_all("script")) == 1
     assert f"{NASTY} DID NOT CONVERGE on 3 of 3" in page.find(id="answer").text
-    assert "recovers most of the true tree" in page.find(id="answer").text
+    assert "mean similarity to the true tree" in page.find(id="answer").text
     assert not [
         tag
         for tag in page.select("[src], [href]")
@@ -213,6 +213,13 @@ def test_an_estimate_counts_the_jobs(tmp_path):
         rows[-1]["cpu_hours"]
     ) > 0
     assert not (tmp_path / "results").exists()
+
+
+@pytest.mark.parametrize("line", ["exclude: 1:5", "ordered: 010", "seed: 1\nseed: 2"])
+def test_what_yaml_would_misread_is_refused(tmp_path, line):
+    (tmp_path / "study.yaml").write_text(f"name: s\n{line}\n")
+    with pytest.raises(CladebenchError, match=r"line \d: .*(base 60 or 8|set twice)"):
+        read_study_file(tmp_path / "study.yaml")
 
 
 QUESTION = {"matrices": str(FISHES), "hypotheses": {"b": {"forbid": ["Dubius", "Incertus"]}}}

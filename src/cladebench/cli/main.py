@@ -84,7 +84,12 @@ def _add_analysis_commands(commands: Any) -> None:
     _add_inference(parser, "tnt")
     add, supports = parser.add_argument, ("symmetric", "jackknife", "bootstrap", "bremer")
     add("--concavity", type=float, metavar="K", help="implied weights (default: equal weights)")
-    add("--support", action="append", choices=supports, help="may be repeated (default: none)")
+    add(
+        "--support",
+        action="append",
+        choices=supports,
+        help="may be repeated (default: none, or symmetric with --replicates)",
+    )
     add("--replicates", type=_positive, metavar="N", help="of each resampling (default: 1000)")
 
     parser = _command(commands, "sample", "inference", "sample trees under the Mk model")

@@ -20,8 +20,8 @@ class Estimate(NamedTuple):
 def _student(value: float, variance: float, freedom: float) -> Estimate:
     if not freedom > 0:
         return Estimate(value, np.nan, np.nan, np.nan)
-    if variance < 1e-28:
-        return Estimate(value, value, value, float(abs(value) < 1e-14))
+    if variance < 1e-28:  # t is undefined, so this is the sign test
+        return Estimate(value, value, value, 1.0 if abs(value) < 1e-14 else 0.5**freedom)
     error = np.sqrt(variance)
     margin = stdtrit(freedom, 0.975) * error
     return Estimate(value, value - margin, value + margin, 2 * stdtr(freedom, -abs(value) / error))

@@ -59,6 +59,8 @@ def build_constraints(
 ) -> tuple[Constraint, ...]:
     """Turn names into constraints, and refuse any that no tree could meet."""
     floating = named_taxa(settings.floating, taxa, groups or {})
+    if floating and not (settings.require or settings.forbid):
+        raise InputError("floating taxa need a clade to require or forbid")
     everyone = (1 << len(taxa)) - 1
     built = []
     for required, clades in ((True, settings.require), (False, settings.forbid)):

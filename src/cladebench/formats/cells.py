@@ -19,6 +19,7 @@ GROUP = r"[({\[][^(){}\[\]]{0,200}[)}\]]"
 _GROUP = re.compile(GROUP)
 _FIRST_CODE = 0xF0000  # each distinct group stands in for one private-use code point
 _LAST_CODE = 0x10FFFF
+_LEAP = 5  # a letter is a mistake if the matrix uses none of this many states below it
 
 
 class CellError(InputError):
@@ -112,18 +113,30 @@ class Alphabet:
             raise InputError(f"the first taxon, {taxa[0]!r}, has a match symbol with none to match")
         np.copyto(values, values[0].copy(), where=values == MATCH)
         notes = tuple(given.pop("notes", ()))
+        digits = [symbol for symbol in self.symbols if symbol.isdigit()]
+        if digits != sorted(digits):
+            notes += (f"ordered characters follow the order of the symbols, {self.symbols}",)
         if self.partly_missing:
             notes += ("cells that list a gap or '?' beside a state count as missing",)
         cells, gaps = values.astype(np.uint32), values == GAP
         return Matrix.from_cells(taxa, cells, gaps=gaps, symbols=self.symbols, notes=notes, **given)
 
 
-def refuse_sequences(matrix: Matrix) -> Matrix:
-    """Refuse DNA or protein in a format that does not say what its symbols mean."""
+def refuse_odd_letters(matrix: Matrix) -> Matrix:
+    """In a format that does not list its symbols, refuse sequences, and typos such as O for 0."""
     letters = np.count_nonzero(matrix.cells >> 10)
     if letters and letters == np.count_nonzero(matrix.cells):
         raise InputError(
             "the cells are all letters, as in DNA or protein, which cannot be analysed; "
             "number the states from 0, or declare the symbols in a NEXUS file"
         )
+    used = int(np.bitwise_or.reduce(matrix.cells, axis=None))
+    for state in range(10, used.bit_length()):
+        if used >> state - _LEAP & (2 << _LEAP) - 1 == 1 << _LEAP:
+            taxon, character = np.argwhere(matrix.cells >> state & 1)[0]
+            raise InputError(
+                f"taxon {matrix.taxa[taxon]!r}, cell {character + 1}: {SYMBOLS[state]!r} would be "
+                f"state {state}, far above those before it. Correct it, or declare the symbols in "
+                "a NEXUS file"
+            )
     return matrix

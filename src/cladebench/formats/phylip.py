@@ -4,7 +4,7 @@ import re
 
 from cladebench.core.errors import InputError
 from cladebench.core.matrix import Matrix, check_size
-from cladebench.formats.cells import Alphabet, refuse_sequences
+from cladebench.formats.cells import Alphabet, refuse_odd_letters
 from cladebench.formats.commands import Command
 from cladebench.formats.rows import RowReader
 
@@ -24,5 +24,5 @@ def read_phylip(text: str, header: re.Match[str]) -> Matrix:
         except InputError as error:
             failures.append((reader.position, error))
         else:
-            return refuse_sequences(alphabet.matrix(*rows))
+            return refuse_odd_letters(alphabet.matrix(*rows))
     raise max(failures, key=lambda failure: failure[0])[1]  # the layout that got further

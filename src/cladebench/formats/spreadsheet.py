@@ -11,7 +11,7 @@ import numpy as np
 from cladebench.core.errors import InputError
 from cladebench.core.matrix import Matrix, check_size
 from cladebench.core.names import listing, name_key
-from cladebench.formats.cells import MISSING, Alphabet, CellError, refuse_sequences
+from cladebench.formats.cells import MISSING, Alphabet, CellError, refuse_odd_letters
 
 _CORNER = re.compile(r"|(taxon|taxa|species|names?|otus?|tips?|terminals?|id|label)( .*)?")
 _UNKNOWN = ("", "na", "n/a", "nan", "#n/a", "null")
@@ -76,6 +76,11 @@ def read_spreadsheet(text: str) -> Matrix:
     first = next((i for i, (_, fields) in enumerate(rows) if sum(map(bool, fields)) > 1), None)
     if first is None or len(rows) - first < 2:
         raise InputError("this is not a NEXUS, TNT, PHYLIP, CSV or TSV matrix")
+    corner = rows[first][1]
+    if not corner[0] and corner[1] and _CORNER.fullmatch(name_key(corner[1]).lower()):
+        rows[first:] = [
+            (line, fields[1:] or [""]) for line, fields in rows[first:]
+        ]  # R's row numbers
     alphabet = Alphabet()
     notes = []
     header: list[str] = []
@@ -109,4 +114,4 @@ def read_spreadsheet(text: str) -> Matrix:
         notes.append("empty cells and NA count as missing")
     labels = {c: name for c, name in enumerate(header[1 : used + 1]) if name and name != str(c + 1)}
     names = [" ".join(fields[0].split()) for _, fields in rows]
-    return refuse_sequences(alphabet.matrix(names, values, labels=labels, notes=notes))
+    return refuse_odd_letters(alphabet.matrix(names, values, labels=labels, notes=notes))

@@ -11,7 +11,7 @@ from cladebench.core.errors import InputError, concerning
 from cladebench.core.matrix import Matrix, check_size
 from cladebench.core.names import find_taxa, listing, name_key, suggestion
 from cladebench.core.overrides import STEP_MATRIX
-from cladebench.formats.cells import MISSING, Alphabet, CellError
+from cladebench.formats.cells import MISSING, Alphabet, CellError, refuse_odd_letters
 from cladebench.formats.commands import Command, whole_number
 from cladebench.formats.rows import RowReader, Rows
 
@@ -116,7 +116,7 @@ def _read_matrix(command: Command, default: str) -> Matrix:
         rows, unsupported = _read_blocks(command, header.end(), alphabet, (count, width), default)
     else:
         rows = RowReader(command, header.end(), alphabet, count, width).sequential()
-    return alphabet.matrix(*rows, unsupported=unsupported)
+    return refuse_odd_letters(alphabet.matrix(*rows, unsupported=unsupported))
 
 
 def _scope(word: str, count: int) -> slice:
@@ -128,8 +128,15 @@ def _scope(word: str, count: int) -> slice:
     return slice(low, high + 1)
 
 
-def _apply_ccode(text: str, columns: dict[str, np.ndarray]) -> None:
+def _character_groups(text: str) -> dict[str, str]:
+    """From an `xgroup` command: each group's characters, by its number and by its name."""
+    found = re.findall(r"=\s*(\d+)\s*(?:\(([^()]*)\))?([^=]*)", text)
+    return {key.strip().lower(): scope for *keys, scope in found for key in keys}
+
+
+def _apply_ccode(text: str, columns: dict[str, np.ndarray], groups: dict[str, str]) -> None:
     """Specifiers hold for all the numbers after them, until `*`."""
+    text = re.sub(r"\{\s*([^\s{}]+)\s*\}", lambda name: groups.get(name[1].lower(), name[0]), text)
     meanings = {
         "+": ("ordered", True),
         "-": ("ordered", False),
@@ -177,6 +184,7 @@ def read_xread(text: str) -> Matrix:
     columns["sankoff"] = np.zeros(matrix.n_characters, bool)
     deleted = np.zeros(matrix.n_taxa, bool)
     labels, states = {}, {}
+    groups: dict[str, str] = {}
     unused = [c.keyword[:30] for c in before if not is_command(c, "nstates")]
     closed = False  # TNT reads no further than `proc/;`, but WinClada puts names there
     for command in commands[places[0] + 1 :]:
@@ -193,7 +201,9 @@ def read_xread(text: str) -> Matrix:
                     labels[character] = name_key(names[0])
                     states[character] = dict(enumerate(map(name_key, names[1:33])))
             elif is_command(command, "ccode") and not closed:
-                _apply_ccode(arguments, columns)
+                _apply_ccode(arguments, columns, groups)
+            elif is_command(command, "xgroup"):
+                groups |= _character_groups(arguments)
             elif is_command(command, "taxcode", 4) and not closed:
                 _apply_taxcode(arguments, matrix.taxa, deleted)
             elif is_command(command, "procedure", 1) and arguments.strip() in ("/", "-"):

@@ -44,23 +44,24 @@ def _at_equal_resolution(matched: DataFrame) -> list[str]:
     ]
 
 
+def _leader(main: DataFrame, unit: str) -> str:
+    rows = main[main.unit == unit].sort_values("similarity", ascending=False, kind="stable")
+    top, tied = rows.iloc[0], rows.method[rows.similarity > rows.similarity.max() - 1e-9]
+    start = f"Counting {unit} on {counted(top.replicates, 'matrix', 'matrices')}"
+    if top.similarity <= 0.5:
+        return f"{start}, no method does better than a wholly unresolved tree."
+    measure = f"a mean similarity to the true tree of {top.similarity:.3f}"
+    if len(tied) > 1:
+        return f"{start}, {joined(tied)} tie for best, with {measure}."
+    return f"{start}, {top.method} {'does best, with' if len(rows) > 1 else 'has'} {measure}, {_at(top)}."
+
+
 def answer(best: DataFrame, tests: DataFrame, matched: DataFrame) -> list[str]:
     """Which method recovers most, at what threshold, and which differences are significant."""
-    main = best[best.main].sort_values("similarity", ascending=False, kind="stable")
-    top, by_splits = (main[main.unit == unit].iloc[0] for unit in ("quartets", "splits"))
-    several = main.method.nunique() > 1
-    matrices = counted(top.replicates, "matrix", "matrices")
-    sentences = [
-        f"{top.method} {'recovers most of the true tree, with' if several else 'has'} a mean "
-        f"quartet similarity of {top.similarity:.3f} over {matrices}, {_at(top)}."
-    ]
-    if several:
+    sentences = [_leader(best[best.main], "quartets")]
+    if best.method.nunique() > 1:
         sentences += _differences(tests) + (_at_equal_resolution(matched) if len(matched) else [])
-    sentences.append(
-        f"Counting splits, {by_splits.method} {'does best, with' if several else 'has'} "
-        f"{by_splits.similarity:.3f}, {_at(by_splits)}."
-    )
-    return sentences
+    return [*sentences, _leader(best[best.main], "splits")]
 
 
 def tables(best: DataFrame, tests: DataFrame, matched: DataFrame) -> list[Table]:

@@ -56,7 +56,8 @@ def missing_cells(
     count = round(settings.share * n * characters)
     if count > rows.sum() * characters:
         raise InputError(
-            f"missing.share is {settings.share:g}, but only {rows.sum()} of {n} taxa are fossils"
+            f"missing.share is {settings.share:g}, but only {rows.sum()} of {n} taxa are fossils; "
+            "lower it, or set missing.fossils to a larger share of taxa"
         )
     blank = np.zeros((n, characters), bool)
     blank[rows] = _some((int(rows.sum()), characters), count, rng)

@@ -83,7 +83,7 @@ class SimulationSettings(Settings):
         BeforeValidator(_mixture),
         Field(min_length=1),
     ] = {2: 1.0}
-    """Mk: the number of states, or a mixture such as `{2: 0.7, 3: 0.3}`."""
+    """Mk: the number of states, or a mixture in some proportions, such as `{2: 7, 3: 3}`."""
     ordered: Share = 0
     """Mk: the share of multistate characters that evolve, and are analysed, as ordered."""
     kappa: float = Field(default=2, gt=0)

@@ -161,12 +161,14 @@ def infer(
         for constraint in constraints:
             if broken := int((~meeting(analysis.trees, [constraint])).sum()):
                 raise EngineError(f"{broken} of the engine's trees break: {constraint.name}")
+    scored = matrix.cells.any(axis=1, where=matrix.active)
     summary = {
         **analysis.summary,
         "cpu_seconds": round(seconds, 4),
         "seed": seed,
         "settings": settings.model_dump(mode="json"),
         "notes": list(matrix.notes),
+        "unscored_taxa": [matrix.taxa[taxon] for taxon in np.flatnonzero(~scored)],
         "versions": versions(),
     }
     return Analysis(analysis.consensus, summary, analysis.trees, analysis.trace)

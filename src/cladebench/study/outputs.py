@@ -7,10 +7,12 @@ import numpy as np
 
 from cladebench.core.analysis import Analysis
 from cladebench.core.matrix import Matrix
+from cladebench.core.names import listing
 from cladebench.core.tree import members
 from cladebench.formats.results import Files, analysis_files
 from cladebench.formats.tables import taxon_list, tsv, tsv_lines
 
+NO_EVIDENCE = "no character"
 _ALWAYS = ("consensus.nex", "consensus.json", "splits.tsv", "trees.nwk", "summary.json", "engine-*")
 FILE_PATTERNS = {
     "parsimony": (*_ALWAYS, "characters.tsv", "trees.tsv", "synapomorphies.tsv"),
@@ -92,8 +94,14 @@ def warnings_about(analysis: Analysis) -> list[str]:
             f"only {summary['hits']} of {summary['attempts']} attempts reached the best score "
             "unaided, so a better tree may exist; raise hits for a longer search"
         )
+    if summary.get("unscored_taxa"):
+        found.append(
+            f"wholly unscored, and so free to go anywhere: {listing(summary['unscored_taxa'])}"
+        )
+    if summary.get("retention_index", 0) is None:
+        found.append(f"{NO_EVIDENCE} is informative, so every tree is as good as any other")
     if summary.get("characters_used") == 0:
-        found.append("no character could be used, so this is a sample of the prior")
+        found.append(f"{NO_EVIDENCE} could be used, so this is a sample of the prior")
     if summary.get("dropped_by_coding"):
         coding = summary["settings"]["coding"]
         dropped = shorten(summary["dropped_by_coding"], 200, placeholder=" ... (see summary.json)")

@@ -205,6 +205,10 @@ def _expand(name: str, settings: DatasetSettings, folders: Sequence[Path]) -> It
             files=files,
         )
         return
+    given = settings.simulate.get("missing")
+    for key in {"fossils", "blocks"} & set(given) if isinstance(given, Mapping) else ():
+        if key not in str(settings.simulate["missing"].get("pattern")):
+            raise InputError(f"missing.{key} applies only to pattern: {key}")
     for point, recipe in grid({"tree": settings.tree, "simulate": settings.simulate}):
         missing = recipe["simulate"].get("missing")
         source = missing.get("matrix") if isinstance(missing, Mapping) else None

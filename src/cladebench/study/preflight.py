@@ -1,5 +1,6 @@
 """Everything that can be found wrong with a study before any job starts."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -17,7 +18,7 @@ from cladebench.formats.text import read_text
 from cladebench.formats.trees import read_tree
 from cladebench.simulate.missing import missing_cells
 from cladebench.simulate.settings import Recipe
-from cladebench.simulate.trees import with_lengths
+from cladebench.simulate.trees import make_tree, with_lengths
 from cladebench.study.infer import check_matrix, check_program
 from cladebench.study.plan import Dataset, Plan
 from cladebench.study.questions import Question, variants
@@ -25,6 +26,14 @@ from cladebench.study.settings import FREE, ORIGINAL, PRIOR, Study
 
 
 class _StrictLoader(yaml.SafeLoader):
+    def construct_scalar(self, node: Any) -> Any:
+        if node.tag.endswith((":int", ":float")) and re.search(r":|^[-+]?0\d+$", node.value):
+            raise InputError(
+                f"line {node.start_mark.line + 1}: YAML would read {node.value} in base 60 or 8. "
+                "Write a range like 1-5, a number without leading zeros, or a name in quotes"
+            )
+        return super().construct_scalar(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         keys = [key.value for key, _ in node.value if isinstance(key.value, str)]
         for index, (key, _) in enumerate(node.value):
@@ -103,6 +112,10 @@ def _check_simulation(study: Study, dataset: Dataset) -> None:
                 if settings.missing.matrix
                 else None
             )
+            if not isinstance(recipe.tree, str) and (
+                recipe.tree.shape != "birth-death" or settings.missing.fossils is not None
+            ):
+                tree = make_tree(recipe.tree, 0)  # any such tree has as many fossils
             if tree:
                 missing_cells(settings.missing, tree, settings.characters, source, 0)
         # A character with as many states as any that may be simulated stands in for the matrix.

@@ -18,11 +18,12 @@ from cladebench.report.words import counted, joined
 from cladebench.study import catalogue
 from cladebench.study.infer import versions
 from cladebench.study.jobs import PlanJob
-from cladebench.study.outputs import warnings_about
+from cladebench.study.outputs import NO_EVIDENCE, warnings_about
 from cladebench.study.plan import Dataset, Plan
 from cladebench.study.questions import variants
 from cladebench.study.stored_tables import stored_table
 
+_SERIOUS = ("NOT CONVERGED", "a better tree may exist", NO_EVIDENCE)
 _PACKAGES = ("snakemake", "pyvolve", "dendropy", "scipy", "pandas", "matplotlib", "mpltern")
 
 
@@ -133,7 +134,7 @@ def run(job: PlanJob, path: Path, threads: int) -> None:
             sections[title].paste = (folder / "hypotheses.yaml").read_text("utf-8")
             print(f"{title}: {page.answers[title][1]}\n{sections[title].paste}")
         for warning in _matrix_warnings(plan, dataset, replicate):
-            serious = "NOT CONVERGED" in warning or "a better tree may exist" in warning
+            serious = any(each in warning for each in _SERIOUS)
             (page.cautions if serious else page.notes).append(warning)
     page.notes += [note for each in plan.datasets.values() for note in _input_notes(plan, each)]
     page.sections = list(sections.values())

@@ -91,7 +91,11 @@ def best(series: Series) -> Row:
     own = similarity(series.counts).argmax(axis=1)
     unresolved = series.counts[np.arange(len(own)), own, 2]
     row = series.names | {"main": series.main, "threshold": series.thresholds[series.best]}
-    row |= {"similarity": estimate.value, "low": estimate.low, "high": estimate.high}
+    row |= {
+        "similarity": estimate.value,
+        "low": max(estimate.low, 0),
+        "high": min(estimate.high, 1),
+    }
     row |= {"resolution": float(resolution(mean)), "accuracy": float(accuracy(mean))}
     row |= {"own_best_similarity": series.at_own_best().mean()}
     return row | {"own_best_fully_resolved": (unresolved == 0).mean()} | series.coverage
@@ -177,5 +181,9 @@ def trend(series: Series, setting: str, values: Sequence[Any]) -> Iterator[Row]:
     for group in groups:
         estimate = mean_of(similar[group])
         row = {"setting": setting, "value": given[group].mean() if numeric else given[group[0]]}
-        row |= {"similarity": estimate.value, "low": estimate.low, "high": estimate.high}
+        row |= {
+            "similarity": estimate.value,
+            "low": max(estimate.low, 0),
+            "high": min(estimate.high, 1),
+        }
         yield series.names | row | series.coverage | {"replicates": len(group)}
