@@ -17,9 +17,9 @@ from cladebench.formats.tree_writers import newick
 from cladebench.simulate.settings import TreeSettings
 from cladebench.simulate.trees import make_tree
 
-SIZES = (20, 50), (75, 1000), (750, 1000), (75, 10_000)
+SIZES = (20, 50), (75, 300), (750, 300), (75, 10_000)
 METHODS = {
-    "search": api.ParsimonySettings(replicates=10, hits=2),
+    "search": api.ParsimonySettings(replicates=10, hits=1, max_trees=100),
     "sample": api.BayesSettings(sweeps=20, runs=2),
 }
 

@@ -1,5 +1,7 @@
 """Split posteriors: the native sampler beside long MrBayes runs, and both beside published ones.
 
+Differences are given as their mean and their worst size. "Unvisited" is the share of the native
+samples whose gamma shape is lower than any that MrBayes reached.
 Runs are kept in results/validation/, and are not repeated while they are there.
 """
 
@@ -18,16 +20,18 @@ MODEL = {"states": "highest-symbol", "correction": "binary"}
 MINJINIA = "Minjinia_MrBayes_unpartitioned.nex"
 
 
-def shares(name, matrix, **given):
-    """Every split's posterior, from a run of this name."""
+def analysis(name, matrix, **given):
     folder = ROOT / "results" / "validation" / name
     if not (folder / "summary.json").exists():
         write_analysis(matrix, sample(matrix, BayesSettings(**MODEL, **given)), folder)
-    table = SplitTable.of(read_analysis(folder).trees)
+    return read_analysis(folder, samples=16_000)
+
+
+def shares(forest):
+    """Every split's percentage."""
+    table = SplitTable.of(forest)
     counts = table.counts()
-    return {
-        split: 100 * counts[number] / len(table.forest) for number, split in table.ranked(counts)
-    }
+    return {split: 100 * counts[number] / len(forest) for number, split in table.ranked(counts)}
 
 
 def errors(ours, theirs, least=10):
@@ -43,17 +47,31 @@ def summary(differences):
 
 def congreve_lamsdell():
     archive = pd.read_csv(reference("congreve-lamsdell/mrbayes-splits.tsv"), sep="\t")
-    show("Matrix", "Native against MrBayes: mean, worst", "MrBayes against Smith's: mean, worst")
+    show(
+        "Matrix",
+        "Native - MrBayes",
+        "Unvisited (%)",
+        "The same, without that",
+        "MrBayes - Smith",
+        "Native - Smith",
+    )
     for number in (3, 9, 14, 21, 27):
         matrix = read_matrix(published(number))
-        ours = shares(f"native-{number}", matrix, asdsf=0.004)
-        theirs = shares(f"mrbayes-{number}", matrix, engine="mrbayes", chains=1, generations=10**6)
-        smith = (  # his are rounded down to 2.5
-            theirs[taxon_set(map(matrix.taxa.index, row.split.split(",")))]
-            - min(row.posterior_at_least + 1.25, 100)
-            for row in archive[archive.matrix == number].itertuples()
+        native = analysis(f"native-{number}", matrix, asdsf=0.004)
+        mrbayes = analysis(
+            f"mrbayes-{number}", matrix, engine="mrbayes", chains=1, generations=10**6
         )
-        show(number, summary(errors(ours, theirs).values()), summary(smith))
+        visited = native.trace["shape"] >= mrbayes.trace["shape"].min()
+        ours, theirs, part = map(shares, (native.trees, mrbayes.trees, native.trees.take(visited)))
+        smith = {  # his are rounded down to 2.5
+            taxon_set(map(matrix.taxa.index, row.split.split(","))): min(
+                row.posterior_at_least + 1.25, 100
+            )
+            for row in archive[archive.matrix == number].itertuples()
+        }
+        whole, same_mode = (summary(errors(each, theirs).values()) for each in (ours, part))
+        against_smith = (summary(each[s] - smith[s] for s in smith) for each in (theirs, ours))
+        show(number, whole, round(100 * (~visited).mean()), same_mode, *against_smith)
 
 
 def minjinia():
@@ -66,7 +84,7 @@ def minjinia():
         for key, stars in re.findall(r"^(\d+)\t(\S+)", parts, re.M)
     }
     rows = {splits[row[0]]: row for row in map(str.split, stats.splitlines()[2:])}
-    ours = shares("native-minjinia", matrix, asdsf=0.005)
+    ours = shares(analysis("native-minjinia", matrix, asdsf=0.005).trees)
     found = errors(ours, {split: 100 * float(row[2]) for split, row in rows.items()})
     listed = {split: error for split, error in found.items() if split in rows}
     show("Minjinia", summary(listed.values()), f"{len(listed)} splits")

@@ -3,12 +3,12 @@
 
 name: oreilly-small
 seed: 1
-batch_size: 5
+batch_size: 4
 
 datasets:
   hky:
     tree: data/trees/lissamphibia.nwk
-    replicates: 10
+    replicates: 8
     simulate:
       model: hky
       characters: [100, 350, 1000]

@@ -53,7 +53,8 @@ def _leader(main: DataFrame, unit: str) -> str:
     measure = f"a mean similarity to the true tree of {top.similarity:.3f}"
     if len(tied) > 1:
         return f"{start}, {joined(tied)} tie for best, with {measure}."
-    return f"{start}, {top.method} {'does best, with' if len(rows) > 1 else 'has'} {measure}, {_at(top)}."
+    verb = "does best, with" if len(rows) > 1 else "has"
+    return f"{start}, {top.method} {verb} {measure}, {_at(top)}."
 
 
 def answer(best: DataFrame, tests: DataFrame, matched: DataFrame) -> list[str]:
