@@ -121,6 +121,8 @@ class Workflow:
         named = {(slug(e), slug(h)): (e, h) for e, h in variants(dataset.settings, settings.type)}
         asked = wildcards.get("experiment"), wildcards.get("hypothesis")
         experiment, hypothesis = named[asked] if asked[0] else (ORIGINAL, FREE)
+        if asked[0] and settings.type == "parsimony":  # only its scores and trees are compared
+            settings = settings.model_copy(update={"support": ()})
         rooms = {"parsimony": ["parsimony"], "bayes": ["bayes"], "command": []}[settings.type]
         rooms += ["external"] * (getattr(settings, "engine", None) != "native")
         own = getattr(settings, "constraints", None)
