@@ -10,6 +10,7 @@ tree from the number of tips that the three sets share with each of that node's 
 import numpy as np
 
 from cladebench.core.jit import inline, kernel
+from cladebench.core.lanes import load, spread, total
 from cladebench.core.random_kernels import index_hash
 
 
@@ -83,39 +84,45 @@ def _count_node(
     """Twice the same quartets, and four times the different ones, that one node sees.
 
     Its branches are the subtrees of `branches[:count]`, and all that is not below `top`.
+    Floats multiply sooner than 64-bit integers, and are exact up to the limit on tips.
     """
     width, root, above = table.shape[2], np.uint32(len(table) - 1), np.uint32(top)
     for claim in range(width):  # the branch above, and the sums of products over all branches
-        a = np.int64(table[root, 0, claim] - table[above, 0, claim])
-        b = np.int64(table[root, 1, claim] - table[above, 1, claim])
-        c = np.int64(table[root, 2, claim] - table[above, 2, claim])
+        a = float(table[root, 0, claim] - table[above, 0, claim])
+        b = float(table[root, 1, claim] - table[above, 1, claim])
+        c = float(table[root, 2, claim] - table[above, 2, claim])
         sums[0, claim], sums[1, claim], sums[2, claim] = a * b, a * c, b * c
+        sums[3, claim] = sums[4, claim] = 0
     for index in range(count):
         node = np.uint32(branches[index])
         for claim in range(width):
-            a, b = np.int64(table[node, 0, claim]), np.int64(table[node, 1, claim])
-            c = np.int64(table[node, 2, claim])
+            a, b = float(table[node, 0, claim]), float(table[node, 1, claim])
+            c = float(table[node, 2, claim])
             sums[0, claim] += a * b
             sums[1, claim] += a * c
             sums[2, claim] += b * c
-    same = different = 0
     for index in range(count + 1):
         node = np.uint32(branches[index] if index < count else top)
         if node < n:  # one tip cannot be a pair
             continue
         flip = index == count
         for claim in range(width):
-            all_a, all_b = np.int64(table[root, 0, claim]), np.int64(table[root, 1, claim])
-            all_c = np.int64(table[root, 2, claim])
-            a, b = np.int64(table[node, 0, claim]), np.int64(table[node, 1, claim])
-            c = np.int64(table[node, 2, claim])
+            all_a, all_b = float(table[root, 0, claim]), float(table[root, 1, claim])
+            all_c = float(table[root, 2, claim])
+            a, b = float(table[node, 0, claim]), float(table[node, 1, claim])
+            c = float(table[node, 2, claim])
             if flip:
                 a, b, c = all_a - a, all_b - b, all_c - c
             # Each term pairs two tips in this branch with two in two other branches.
-            same += a * (a - 1) * ((all_b - b) * (all_c - c) - sums[2, claim] + b * c)
-            different += a * b * ((all_a - a) * (all_c - c) - sums[1, claim] + a * c)
-            different += a * c * ((all_a - a) * (all_b - b) - sums[0, claim] + a * b)
-    return same // 2, different
+            sums[3, claim] += a * (a - 1) * ((all_b - b) * (all_c - c) - sums[2, claim] + b * c)
+            first = b * ((all_a - a) * (all_c - c) - sums[1, claim] + a * c)
+            second = c * ((all_a - a) * (all_b - b) - sums[0, claim] + a * b)
+            sums[4, claim] += a * (first + second)
+    same = different = spread(0.0)
+    for claim in range(0, width, 4):
+        same += load(sums, 3 * width + claim)
+        different += load(sums, 4 * width + claim)
+    return int(total(same)) // 2, int(total(different))
 
 
 @kernel
@@ -136,7 +143,7 @@ def count_quartets(
     parent: int32 (nodes), as in `Tree`. kept: bool (collapses, nodes), the edges that remain.
     places: int32 (tips), each tip's place in the reference's circular order.
     claims: int32 (2, 3, width), where each claim's three sets start in that order; their sizes.
-    Scratch: table int32 (nodes, 3, width); sums int64 (3, width); lists int32 (4, nodes);
+    Scratch: table int32 (nodes, 3, width); sums float64 (5, width); lists int32 (4, nodes);
     memory int64 (4, nodes).
     totals: int64 (collapses, 2), gains twice the same quartets and four times the different ones.
     """

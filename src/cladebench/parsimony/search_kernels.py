@@ -7,7 +7,14 @@ from cladebench.core.random_kernels import below, uniform
 from cladebench.core.references import by_reference
 from cladebench.parsimony.coding import Coded
 from cladebench.parsimony.set_kernels import refresh, rescore, settle, step_price
-from cladebench.parsimony.tbr_kernels import add_taxa, climb, list_moves, make_move
+from cladebench.parsimony.tbr_kernels import (
+    add_taxa,
+    climb,
+    is_peak,
+    list_moves,
+    make_move,
+    tree_hash,
+)
 from cladebench.parsimony.tree_kernels import (
     copy_tree,
     hash_clades,
@@ -20,6 +27,7 @@ from cladebench.parsimony.tree_kernels import (
 from cladebench.parsimony.workspace import DOWN, LEFT, PARENT, RIGHT, TIE, UP, Work
 
 _SHARE = 0.15  # of characters that the ratchet drops, and that it doubles
+_RECENT = 16  # local optima that a search remembers
 _WARMTH = 0.7  # the mean loss that drift allows a move, in average steps
 
 
@@ -193,7 +201,7 @@ def improve(
     if fresh:
         add_taxa(coded, work)
     best = np.inf
-    turn, stalled = -len(donors) - 1, 0
+    turn, stalled, climbs = -len(donors) - 1, 0, 0
     while turn < 0 or stalled < patience:
         if turn < 0:
             if turn >= -len(donors):
@@ -206,7 +214,9 @@ def improve(
                 _solve_sector(coded, work, sector, nodes, n + below(work.stream, n - 2))
         else:
             _ratchet(coded, work, sector.weights)
-        score = climb(coded, work, 0)
+        score = climb(coded, work, min(climbs, _RECENT))
+        work.peaks[climbs % _RECENT] = tree_hash(work)
+        climbs += 1
         stalled = 0 if turn < 0 or score < best - TIE else stalled + 1
         best = _keep_best(work, score, best)
         turn += 1
@@ -226,15 +236,17 @@ def improve_near(
 
 @kernel
 def scout(coded: Coded, work: Work, score: float, found: np.ndarray) -> int:
-    """Make len(found) random additions with TBR, and keep those that reach `score`.
+    """Make len(found) random additions with TBR, and keep each tree that reaches `score`.
 
     found: uint32 (additions, 3, N). Returns how many were kept.
     """
     coded, work = by_reference(coded), by_reference(work)
-    count = 0
+    count = known = 0
     for _ in range(len(found)):
         add_taxa(coded, work)
-        if climb(coded, work, 0) <= score + TIE:
+        reached = climb(coded, work, known) <= score + TIE
+        if not is_peak(work, known):
+            work.peaks[known] = tree_hash(work)
             copy_tree(found[count], work.tree)
-            count += 1
+            known, count = known + 1, count + reached
     return count
