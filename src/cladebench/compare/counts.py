@@ -12,7 +12,7 @@ from cladebench.core.consensus import Consensus
 from cladebench.core.tree import Tree, compatible
 
 UNITS = ("quartets", "splits")
-_CLAIMS_AT_ONCE = 192
+_TABLE_SIZE = 100_000  # tips times claims counted at once, to stay in the processor's cache
 
 
 class Counts(NamedTuple):
@@ -52,8 +52,8 @@ class Reference:
         children = np.bincount(tree.parent[:-1])
         self.binary = bool(children[:-1].max(initial=0) <= 2 and children[-1] <= 3)
         self._places, claims = _layout(tree)
-        batches = len(claims) // _CLAIMS_AT_ONCE + 1
-        padded = np.zeros((batches, (len(claims) // batches // 16 + 1) * 16, 2, 3), np.int32)
+        batches = len(claims) // max(_TABLE_SIZE // tree.n_taxa, 15) + 1
+        padded = np.zeros((batches, (len(claims) // batches // 4 + 1) * 4, 2, 3))
         padded.reshape(-1, 2, 3)[: len(claims)] = claims
         self._claims = np.ascontiguousarray(padded.transpose(0, 2, 3, 1))
 
@@ -65,8 +65,7 @@ class Reference:
         """int64 (collapses, 2): s and d, for bool (collapses, nodes) edges that remain."""
         nodes, width = len(tree.parent), self._claims.shape[3]
         scratch = (
-            np.empty((nodes, 3, width), np.int32),
-            np.empty((5, width)),
+            np.empty((nodes, 3, width)),
             np.empty((4, nodes), np.int32),
             np.empty((4, nodes), np.int64),
         )

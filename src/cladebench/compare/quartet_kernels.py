@@ -10,7 +10,7 @@ tree from the number of tips that the three sets share with each of that node's 
 import numpy as np
 
 from cladebench.core.jit import inline, kernel
-from cladebench.core.lanes import load, spread, total
+from cladebench.core.lanes import Vector, larger, load, opaque, smaller, spread, store, total
 from cladebench.core.random_kernels import index_hash
 
 
@@ -61,67 +61,57 @@ def _shared_tips(
     parent: np.ndarray, places: np.ndarray, claims: np.ndarray, table: np.ndarray
 ) -> None:
     n, width = len(places), table.shape[2]
-    for node in range(n, len(parent)):
-        for part in range(3):
-            for claim in range(width):
-                table[node, part, claim] = 0
-    for tip in range(n):
-        for part in range(3):
-            for claim in range(width):
-                offset = places[tip] - claims[0, part, claim]
-                table[tip, part, claim] = offset + n * (offset < 0) < claims[1, part, claim]
+    size = 3 * width
+    for at in range(n * size, len(parent) * size, 4):
+        store(table, at, 0.0)
     for node in range(len(parent) - 1):
-        above = np.uint32(parent[node])
-        for part in range(3):
-            for claim in range(width):
-                table[above, part, claim] += table[node, part, claim]
+        for at in range(0, size, 4):
+            if node < n:
+                offset = places[node] - load(claims, at)
+                offset += n * _is_positive(0.0 - offset)
+                store(table, node * size + at, _is_positive(load(claims, size + at) - offset))
+            above = parent[node] * size + at
+            store(table, above, load(table, above) + load(table, node * size + at))
+
+
+@inline
+def _is_positive(whole: Vector) -> Vector:
+    return smaller(larger(whole, 0.0), 1.0)
+
+
+@inline
+def _shared(table: np.ndarray, node: int, claim: int) -> tuple[Vector, Vector, Vector]:
+    width = table.shape[2]
+    at = 3 * width * node + claim
+    return load(table, at), load(table, at + width), load(table, at + 2 * width)
 
 
 @inline
 def _count_node(
-    table: np.ndarray, top: int, branches: np.ndarray, count: int, sums: np.ndarray, n: int
+    table: np.ndarray, top: int, branches: np.ndarray, count: int, n: int
 ) -> tuple[int, int]:
     """Twice the same quartets, and four times the different ones, that one node sees.
 
     Its branches are the subtrees of `branches[:count]`, and all that is not below `top`.
     Floats multiply sooner than 64-bit integers, and are exact up to the limit on tips.
     """
-    width, root, above = table.shape[2], np.uint32(len(table) - 1), np.uint32(top)
-    for claim in range(width):  # the branch above, and the sums of products over all branches
-        a = float(table[root, 0, claim] - table[above, 0, claim])
-        b = float(table[root, 1, claim] - table[above, 1, claim])
-        c = float(table[root, 2, claim] - table[above, 2, claim])
-        sums[0, claim], sums[1, claim], sums[2, claim] = a * b, a * c, b * c
-        sums[3, claim] = sums[4, claim] = 0
-    for index in range(count):
-        node = np.uint32(branches[index])
-        for claim in range(width):
-            a, b = float(table[node, 0, claim]), float(table[node, 1, claim])
-            c = float(table[node, 2, claim])
-            sums[0, claim] += a * b
-            sums[1, claim] += a * c
-            sums[2, claim] += b * c
-    for index in range(count + 1):
-        node = np.uint32(branches[index] if index < count else top)
-        if node < n:  # one tip cannot be a pair
-            continue
-        flip = index == count
-        for claim in range(width):
-            all_a, all_b = float(table[root, 0, claim]), float(table[root, 1, claim])
-            all_c = float(table[root, 2, claim])
-            a, b = float(table[node, 0, claim]), float(table[node, 1, claim])
-            c = float(table[node, 2, claim])
-            if flip:
-                a, b, c = all_a - a, all_b - b, all_c - c
-            # Each term pairs two tips in this branch with two in two other branches.
-            sums[3, claim] += a * (a - 1) * ((all_b - b) * (all_c - c) - sums[2, claim] + b * c)
-            first = b * ((all_a - a) * (all_c - c) - sums[1, claim] + a * c)
-            second = c * ((all_a - a) * (all_b - b) - sums[0, claim] + a * b)
-            sums[4, claim] += a * (first + second)
     same = different = spread(0.0)
-    for claim in range(0, width, 4):
-        same += load(sums, 3 * width + claim)
-        different += load(sums, 4 * width + claim)
+    for claim in range(0, table.shape[2], 4):
+        all_a, all_b, all_c = _shared(table, len(table) - 1, claim)
+        a, b, c = _shared(table, top, claim)
+        above = a, b, c = all_a - a, all_b - b, all_c - c
+        ab, ac, bc = a * b, a * c, b * c  # summed over all branches
+        for index in range(count):
+            a, b, c = _shared(table, branches[opaque(index)], claim)
+            ab, ac, bc = ab + a * b, ac + a * c, bc + b * c
+        for index in range(count + 1):
+            if index < count and branches[index] < n:  # one tip cannot be a pair
+                continue
+            a, b, c = _shared(table, branches[opaque(index)], claim) if index < count else above
+            # Each term pairs two tips in this branch with two in two other branches.
+            same += a * (a - 1.0) * ((all_b - b) * (all_c - c) - bc + b * c)
+            first = b * ((all_a - a) * (all_c - c) - ac + a * c)
+            different += a * (first + c * ((all_a - a) * (all_b - b) - ab + a * b))
     return int(total(same)) // 2, int(total(different))
 
 
@@ -132,7 +122,6 @@ def count_quartets(
     places: np.ndarray,
     claims: np.ndarray,
     table: np.ndarray,
-    sums: np.ndarray,
     lists: np.ndarray,
     memory: np.ndarray,
     totals: np.ndarray,
@@ -142,9 +131,8 @@ def count_quartets(
     A node is counted again only when a collapse has changed its branches.
     parent: int32 (nodes), as in `Tree`. kept: bool (collapses, nodes), the edges that remain.
     places: int32 (tips), each tip's place in the reference's circular order.
-    claims: int32 (2, 3, width), where each claim's three sets start in that order; their sizes.
-    Scratch: table int32 (nodes, 3, width); sums float64 (5, width); lists int32 (4, nodes);
-    memory int64 (4, nodes).
+    claims: float64 (2, 3, width), where each claim's three sets start in that order; their sizes.
+    Scratch: table float64 (nodes, 3, width); lists int32 (4, nodes); memory int64 (4, nodes).
     totals: int64 (collapses, 2), gains twice the same quartets and four times the different ones.
     """
     n, nodes = len(places), len(parent)
@@ -169,7 +157,7 @@ def count_quartets(
                 count, branch = 0, first[node]
                 while branch >= 0:
                     branches[count], count, branch = branch, count + 1, following[branch]
-                same[node], different[node] = _count_node(table, node, branches, count, sums, n)
+                same[node], different[node] = _count_node(table, node, branches, count, n)
                 known_key[node] = key[node]
             totals[collapse, 0] += same[node]
             totals[collapse, 1] += different[node]
