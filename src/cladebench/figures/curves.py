@@ -77,7 +77,8 @@ def trend(rows: DataFrame, setting: str, methods: Sequence[str]) -> Figure:
         elif values.min() > 0 and values.max() > 8 * values.min():
             axes.set_xscale("log")
             axes.minorticks_off()
-            ticks = np.unique(values)[:: 1 + values.nunique() // 8]
+            ticks = np.unique(values)
+            ticks = np.geomspace(ticks[0], ticks[-1], 3) if len(ticks) > 4 else ticks
             axes.set_xticks(
                 ticks, [f"{tick:.4g}" if tick >= 1 else f"{tick:.2g}" for tick in ticks]
             )
