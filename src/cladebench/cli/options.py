@@ -46,6 +46,6 @@ def matrix_to_analyse(arguments: Namespace) -> Matrix:
     return matrix
 
 
-def tell(notes: Iterable[str], heading: str = "Note") -> None:
+def tell(notes: Iterable[str]) -> None:
     for note in notes:
-        print(f"{heading}: {note}", file=sys.stderr)
+        print(f"Note: {note}", file=sys.stderr)

@@ -86,16 +86,18 @@ def means(series: Series) -> Iterator[Row]:
         )
 
 
+def _mean_similarity(values: np.ndarray) -> Row:
+    """The mean, with its interval kept between 0 and 1."""
+    mean, low, high, _ = mean_of(values)
+    return {"similarity": mean, "low": max(low, 0), "high": min(high, 1)}
+
+
 def best(series: Series) -> Row:
-    estimate, mean = mean_of(series.at_best()), series.counts[:, series.best].mean(axis=0)
+    mean = series.counts[:, series.best].mean(axis=0)
     own = similarity(series.counts).argmax(axis=1)
     unresolved = series.counts[np.arange(len(own)), own, 2]
     row = series.names | {"main": series.main, "threshold": series.thresholds[series.best]}
-    row |= {
-        "similarity": estimate.value,
-        "low": max(estimate.low, 0),
-        "high": min(estimate.high, 1),
-    }
+    row |= _mean_similarity(series.at_best())
     row |= {"resolution": float(resolution(mean)), "accuracy": float(accuracy(mean))}
     row |= {"own_best_similarity": series.at_own_best().mean()}
     return row | {"own_best_fully_resolved": (unresolved == 0).mean()} | series.coverage
@@ -179,11 +181,6 @@ def trend(series: Series, setting: str, values: Sequence[Any]) -> Iterator[Row]:
         distinct = sorted(set(values)) if numeric else dict.fromkeys(values)
         groups = [np.flatnonzero(given == value) for value in distinct]
     for group in groups:
-        estimate = mean_of(similar[group])
         row = {"setting": setting, "value": given[group].mean() if numeric else given[group[0]]}
-        row |= {
-            "similarity": estimate.value,
-            "low": max(estimate.low, 0),
-            "high": min(estimate.high, 1),
-        }
+        row |= _mean_similarity(similar[group])
         yield series.names | row | series.coverage | {"replicates": len(group)}
