@@ -12,7 +12,6 @@ from cladebench.core.settings import BayesSettings
 
 LENGTH, SCALE, SHAPE, LEAP, INTERCHANGE, REGRAFT = range(6)  # the moves; the first three are tuned
 CHANCES = 0.4, 1.0, 1.0, 1.0, 0.3, 0.8
-MARGIN = 3.0
 MIN_LENGTH, MAX_LENGTH = 1e-8, 100.0
 
 CHAIN = np.dtype(
@@ -29,7 +28,6 @@ class Target(NamedTuple):
 
     The log prior of branch lengths that total T is -length_rate * T - length_power * log T.
     chances: float64 (6), by move: the chance of trying it at each opportunity.
-    margin: how far below its level, on average and in log units, a regraft's walk may pass.
     rate_table: see `gamma.rate_table`.
     sides: uint64 (words, 2n - 2, 2), for 64 constraints a word, whether a tip may be inside and
         outside each. The rows of inner nodes are scratch.
@@ -41,7 +39,6 @@ class Target(NamedTuple):
     length_power: float
     shape_rate: float
     chances: np.ndarray
-    margin: float
     rate_table: np.ndarray
     sides: np.ndarray
     forbidden: np.ndarray
@@ -77,9 +74,7 @@ def new_target(n: int, settings: BayesSettings, constraints: Sequence[Constraint
     prior = (10.0, 0.0, 2.0) if settings.priors == "exponential" else (0.1, 2.0 * n - 4, 1.0)
     chances = np.array(CHANCES)
     chances[[SHAPE, LEAP]] *= settings.rates == "gamma"
-    return Target(
-        *prior, chances, MARGIN, rate_table(), sides, forbidden, np.zeros(8 * n - 8, np.int32)
-    )
+    return Target(*prior, chances, rate_table(), sides, forbidden, np.zeros(8 * n - 8, np.int32))
 
 
 def new_run(

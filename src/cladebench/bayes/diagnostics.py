@@ -51,7 +51,7 @@ def split_deviations(forest: Forest, runs: int) -> np.ndarray:
 def samples_wanted(settings: BayesSettings) -> int:
     """The most samples to keep of a run: enough that independent ones would meet the targets."""
     for_splits = 0.3 / min(settings.asdsf, 0.01) ** 2
-    return int(max(for_splits, 4 * settings.ess / settings.runs) / (1 - settings.burnin))
+    return round(max(for_splits, 4 * settings.ess / settings.runs) / (1 - settings.burnin))
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 Rescaling doubles the work, so it is done only while `work.scaled` is set. Otherwise partial
 likelihoods stop falling at _TINY. They only shrink on their way up the tree, so that adds at most
 _TINY a node to a pattern's likelihood, which is lost in rounding unless that is tiny too.
-Functions that take `scaled` or `k` are called with constants, for the compiler to specialise.
+Functions that take `scaled`, `star` or `k` get constants, for the compiler to specialise.
 """
 
 from typing import Any
@@ -187,38 +187,84 @@ def _pass_rows(model: Model, work: Work, side: int, node: int, edge: int) -> Non
 
 
 @inline
-def _join_kind(
-    model: Model, work: Work, kind: Any, k: int, ordered: bool, nodes: Any, near: int, far: int
+def _multiply_kind(
+    model: Model, work: Work, kind: Any, k: int, ordered: bool, places: Any, edges: Any, star: bool
 ) -> None:
-    """`join` for one kind, without rescaling. `nodes` are the `_place` of the three nodes."""
+    """`_multiply` for one kind."""
     partials, size, entry = work.partials, 16 * k, kind.entry
-    for category in range(model.categories):
-        out = nodes[0][0] + category * nodes[0][1] + kind.start
-        a = nodes[1][0] + category * nodes[1][1] + kind.start
-        b = nodes[2][0] + category * nodes[2][1] + kind.start
-        end = out + kind.groups * size
+    near, far, last = edges
+    out = places[0][0] + (kind.pattern if star else kind.start)
+    a, b, c = places[1][0] + kind.start, places[2][0] + kind.start, places[3][0] + kind.start
+    category, length = 0, kind.groups * size
+    while category < model.categories:
         a_stay, a_change = _rates_of(work, near, entry, category)
         b_stay, b_change = _rates_of(work, far, entry, category)
-        while out < end:
+        c_stay, c_change = _rates_of(work, last, entry, category)
+        group, total_at = 0, out
+        while group < length:
+            summed = spread(np.float32(_TINY))
             if k == 2:
-                ours = _binary_message(partials, a, a_change)
-                theirs = _binary_message(partials, b, b_change)
-                store(partials, out, ours[0] * theirs[0] + _TINY)
-                store(partials, out + 16, ours[1] * theirs[1] + _TINY)
+                xs = _binary_message(partials, a + group, a_change)
+                ys = _binary_message(partials, b + group, b_change)
+                products = xs[0] * ys[0] + _TINY, xs[1] * ys[1] + _TINY
+                if star:
+                    zs = _binary_message(partials, c + group, c_change)
+                    summed = products[1] * zs[1] + (products[0] * zs[0] + summed)
+                else:
+                    store(partials, out + group, products[0])
+                    store(partials, out + group + 16, products[1])
             else:
-                a_any = _from_any(partials, a, k, a_change)
-                b_any = _from_any(partials, b, k, b_change)
+                a_any = _from_any(partials, a + group, k, a_change)
+                b_any = _from_any(partials, b + group, k, b_change)
+                c_any = _from_any(partials, c + group, k, c_change) if star else summed
                 at = 0
                 while at < size:
+                    row = entry + (at >> 4) * k
                     if ordered:
-                        x = _ordered_message(work, a, near, entry + (at >> 4) * k, category, k)
-                        y = _ordered_message(work, b, far, entry + (at >> 4) * k, category, k)
+                        x = _ordered_message(work, a + group, near, row, category, k)
+                        y = _ordered_message(work, b + group, far, row, category, k)
                     else:
-                        x = load(partials, a + at) * a_stay + a_any
-                        y = load(partials, b + at) * b_stay + b_any
-                    store(partials, out + at, x * y + _TINY)
+                        x = load(partials, a + group + at) * a_stay + a_any
+                        y = load(partials, b + group + at) * b_stay + b_any
+                    product = x * y + _TINY
+                    if not star:
+                        store(partials, out + group + at, product)
+                    elif ordered:
+                        summed += product * _ordered_message(
+                            work, c + group, last, row, category, k
+                        )
+                    else:
+                        summed += product * (load(partials, c + group + at) * c_stay + c_any)
                     at = _next_state(at, k)
-            out, a, b = opaque(out + size), a + size, b + size
+            if star:
+                store(partials, total_at, summed)
+            group, total_at = opaque(group + size), total_at + 16
+        out, a, b, c = out + model.width, a + places[1][1], b + places[2][1], c + places[3][1]
+        category = opaque(category + 1)
+
+
+@inline
+def _multiply(model: Model, work: Work, places: Any, edges: Any, star: bool) -> None:
+    """Multiply what reaches the first of four `_place`s from the next two, along two edges.
+
+    With `star`, the last comes in too, and what is stored is each pattern's sum over states.
+    """
+    for kind in model.kinds:
+        if not kind.groups:
+            continue
+        if kind.states == 2:
+            _multiply_kind(model, work, kind, 2, False, places, edges, star)
+        elif kind.states == 3 and not kind.ordered:
+            _multiply_kind(model, work, kind, 3, False, places, edges, star)
+        else:
+            _multiply_kind(model, work, kind, kind.states, kind.ordered > 0, places, edges, star)
+
+
+@inline
+def _exponents(model: Model, work: Work, place: Any, category: int, pattern: int) -> Vector:
+    """Those of one group, in one category of the node at a `_place`."""
+    start = place[0] + category * place[1]
+    return reinterpret(load(work.partials, start + model.exponents + pattern))
 
 
 @inner
@@ -226,41 +272,29 @@ def _rescale(model: Model, work: Work, nodes: Any) -> None:
     """Bring each pattern's largest new partial to between 1 and 2, and keep the exponent."""
     partials = work.partials
     for category in range(model.categories):
-        out = nodes[0][0] + category * nodes[0][1]
-        a, b = nodes[1][0] + category * nodes[1][1], nodes[2][0] + category * nodes[2][1]
-        start, mark = out, model.exponents
+        start = out = nodes[0][0] + category * nodes[0][1]
+        pattern = 0
         for kind in model.kinds:
             for _ in range(kind.groups):
                 largest, at = load(partials, start), 16
                 while at < 16 * kind.states:
                     largest, at = larger(largest, load(partials, start + at)), opaque(at + 16)
                 biased = reinterpret(largest) >> 23
-                below = reinterpret(load(partials, a + mark)) + reinterpret(
-                    load(partials, b + mark)
-                )
-                store(partials, out + mark, reinterpret(below + biased - 127))
+                below = _exponents(model, work, nodes[1], category, pattern)
+                below += _exponents(model, work, nodes[2], category, pattern)
+                store(partials, out + model.exponents + pattern, reinterpret(below + biased - 127))
                 factor, end = reinterpret((254 - biased) << 23), start + at
                 while start < end:
                     store(partials, start, load(partials, start) * factor)
                     start = opaque(start + 16)
-                mark += 16
+                pattern += 16
 
 
-@inner
-def join(model: Model, work: Work, node: int, left: int, near: int, right: int, far: int) -> None:
-    """Give `node` the partials of `left` along `near`, times those of `right` along `far`."""
-    nodes = _place(model, work, node), _place(model, work, left), _place(model, work, right)
-    for kind in model.kinds:
-        if not kind.groups:
-            continue
-        if kind.states == 2:
-            _join_kind(model, work, kind, 2, False, nodes, near, far)
-        elif kind.states == 3 and not kind.ordered:
-            _join_kind(model, work, kind, 3, False, nodes, near, far)
-        else:
-            _join_kind(model, work, kind, kind.states, kind.ordered > 0, nodes, near, far)
-    if work.scaled[0]:
-        _rescale(model, work, nodes)
+@inline
+def _join_rows(
+    model: Model, work: Work, node: int, left: int, near: int, right: int, far: int
+) -> None:
+    """`join` for the ascertainment program."""
     _pass_rows(model, work, 0, left, near)
     _pass_rows(model, work, 1, right, far)
     rows, passed = work.rows, work.passed
@@ -272,109 +306,105 @@ def join(model: Model, work: Work, node: int, left: int, near: int, right: int, 
         previous = term.row
 
 
-@inline
-def _across(
-    work: Work, entry: int, k: int, ordered: bool, a: int, b: int, edge: int, category: int
-) -> Vector:
-    """A group's likelihoods in one category across an edge, times k."""
-    partials, value = work.partials, spread(np.float32(_TINY))
-    stay, change = _rates_of(work, edge, entry, category)
-    if k == 2:
-        first, second = _binary_message(partials, b, change)
-        return load(partials, a + 16) * second + (load(partials, a) * first + value)
-    b_any, at = _from_any(partials, b, k, change), 0
-    while at < 16 * k:
-        if ordered:
-            message = _ordered_message(work, b, edge, entry + (at >> 4) * k, category, k)
-        else:
-            message = load(partials, b + at) * stay + b_any
-        value, at = load(partials, a + at) * message + value, _next_state(at, k)
-    return value
+@inner
+def join(model: Model, work: Work, node: int, left: int, near: int, right: int, far: int) -> None:
+    """Give `node` the partials of `left` along `near`, times those of `right` along `far`."""
+    _join_rows(model, work, node, left, near, right, far)
+    ours, theirs = _place(model, work, left), _place(model, work, right)
+    places = _place(model, work, node), ours, theirs, theirs
+    _multiply(model, work, places, (near, far, far), False)
+    if work.scaled[0]:
+        _rescale(model, work, places)
 
 
 @inline
-def _exponents(model: Model, work: Work, a: int, b: int, pattern: int) -> Vector:
-    """Those of two nodes' categories, which start at `a` and `b`, for one group."""
-    mark = model.exponents + pattern
-    return reinterpret(load(work.partials, a + mark)) + reinterpret(load(work.partials, b + mark))
+def _star(model: Model, work: Work, nodes: Any) -> Any:
+    """The `_place` of the spare node that `evaluate` fills, and of the three that meet there."""
+    spare, (a, b, c) = _place(model, work, len(work.facing) + 1), nodes
+    return spare, _place(model, work, a), _place(model, work, b), _place(model, work, c)
 
 
 @inline
-def _kind_total(
-    model: Model, work: Work, kind: Any, k: int, ordered: bool, scaled: bool, ends: Any, edge: int
-) -> tuple[Vector, Vector, Vector]:
-    """One kind's weighted log likelihoods, as natural logs and as binary exponents to add to them;
-    and its lowest exponents. `ends` are the `_place` of the edge's two nodes."""
-    (a, a_step), (b, b_step) = ends
+def _star_exponents(model: Model, work: Work, places: Any, category: int, pattern: int) -> Vector:
+    return (
+        _exponents(model, work, places[1], category, pattern)
+        + _exponents(model, work, places[2], category, pattern)
+        + _exponents(model, work, places[3], category, pattern)
+    )
+
+
+@inline
+def _power_of_two(exponent: Vector) -> Vector:
+    return reinterpret((larger(exponent, -120) + 127) << 23)
+
+
+@inline
+def _log_total(model: Model, work: Work, places: Any, scaled: bool) -> float:
+    """Add up a star's categories, and then its patterns' weighted logs. Sets `work.lowest`."""
+    partials, start = work.partials, places[0][0]
     logs = exponents = spread(np.float32(0))
     lowest = zero = reinterpret(logs)
-    for group in range(kind.groups):
-        at, pattern = kind.start + 16 * k * group, kind.pattern + 16 * group
-        value, top = _across(work, kind.entry, k, ordered, a + at, b + at, edge, 0), zero
-        if scaled:
-            top = _exponents(model, work, a, b, pattern)
+    pattern = 0
+    while pattern < len(model.weights):
+        value = load(partials, start + pattern)
+        top = _star_exponents(model, work, places, 0, pattern) if scaled else zero
         for category in range(1, 4):
             if model.categories == 1:
                 break
-            near, far = a + category * a_step, b + category * b_step
-            more = _across(work, kind.entry, k, ordered, near + at, far + at, edge, category)
+            more = load(partials, start + category * model.width + pattern)
             if scaled:
-                own = _exponents(model, work, near, far, pattern)
+                own = _star_exponents(model, work, places, category, pattern)
                 highest = larger(top, own)
-                value *= reinterpret((larger(top - highest, -70) + 127) << 23)
-                more *= reinterpret((larger(own - highest, -70) + 127) << 23)
-                top = highest
-            value += more
+                value = value * _power_of_two(top - highest) + _TINY
+                value, top = more * _power_of_two(own - highest) + value, highest
+            else:
+                value += more
         exponent, log = _split_log(value)
         weights = load(model.weights, pattern)
         logs += log * weights
         exponents += to_float(top + exponent) * weights
-        lowest = smaller(lowest, exponent)
-    return logs, exponents, lowest
+        lowest, pattern = smaller(lowest, exponent), opaque(pattern + 16)
+    store(work.lowest, 0, lowest)
+    return total(logs) + _LOG2 * total(exponents)
 
 
 @inline
-def _unseen(model: Model, work: Work, left: int, first: int, end: int) -> tuple[float, int]:
-    """The probability of one class's uncollectable patterns, from its first term; the next term."""
-    summed, passed = spread(0.0), work.passed
-    while first < len(model.terms) and model.terms[np.uint32(first)].row < end:
-        term = model.terms[np.uint32(first)]
-        product = load(work.rows, 4 * (left * work.rows.shape[1] + term.left))
-        product *= load(passed, 4 * term.right)
-        summed += product * (term.factor * model.root_weights[np.uint32(term.row)])
-        first += 1
-    return (total(summed) / 4 if model.categories > 1 else lane(summed, 0)), first
+def _correction(model: Model, work: Work, nodes: Any, edges: Any) -> float:
+    """What conditioning on collectable patterns adds to the log likelihood. Sets `work.unseen`."""
+    spare, rows, passed = len(work.facing) + 1, work.rows, work.passed
+    _join_rows(model, work, spare, nodes[0], edges[0], nodes[1], edges[1])
+    _pass_rows(model, work, 0, nodes[2], edges[2])
+    result, index = 0.0, 0
+    for each in range(len(model.ends)):
+        summed = spread(0.0)
+        while index < len(model.terms) and model.terms[np.uint32(index)].row < model.ends[each]:
+            term = model.terms[np.uint32(index)]
+            product = load(rows, 4 * (spare * rows.shape[1] + term.left))
+            product *= load(passed, 4 * term.right)
+            summed += product * (term.factor * model.root_weights[np.uint32(term.row)])
+            index += 1
+        work.unseen[each] = unseen = total(summed) / 4 if model.categories > 1 else lane(summed, 0)
+        result -= model.corrected[each] * np.log(1 - unseen) if unseen < 1 - 1e-13 else np.inf
+    return result
 
 
 @inner
-def evaluate(model: Model, work: Work, left: int, right: int, edge: int) -> float:
-    """The log likelihood of the tree in which `edge` joins two nodes."""
-    ends = _place(model, work, left), _place(model, work, right)
-    logs = exponents = spread(np.float32(0))
-    lowest, scaled = reinterpret(logs), work.scaled[0]
-    for kind in model.kinds:
-        k, ordered = kind.states, kind.ordered > 0
-        if not kind.groups:
-            continue
-        if k == 2 and scaled:
-            found = _kind_total(model, work, kind, 2, False, True, ends, edge)
-        elif k == 2:
-            found = _kind_total(model, work, kind, 2, False, False, ends, edge)
-        elif k == 3 and not (ordered or scaled):
-            found = _kind_total(model, work, kind, 3, False, False, ends, edge)
-        else:
-            found = _kind_total(model, work, kind, k, ordered, scaled, ends, edge)
-        logs, exponents, lowest = logs + found[0], exponents + found[1], smaller(lowest, found[2])
-    store(work.lowest, 0, lowest)
-    result = model.constant + total(logs) + _LOG2 * total(exponents)
-    _pass_rows(model, work, 0, right, edge)
-    term = 0
-    for index in range(len(model.ends)):
-        unseen, term = _unseen(model, work, left, term, model.ends[index])
-        if unseen > 1 - 1e-13:
-            return -np.inf
-        result -= model.corrected[index] * np.log(1 - unseen)
-    return result
+def evaluate(model: Model, work: Work, nodes: Any, edges: Any) -> float:
+    """The log likelihood of the tree in which three nodes meet, each along its edge."""
+    result = model.constant + _correction(model, work, nodes, edges)
+    places = _star(model, work, nodes)
+    _multiply(model, work, places, edges, True)
+    if work.scaled[0]:
+        return result + _log_total(model, work, places, True)
+    return result + _log_total(model, work, places, False)
+
+
+@inline
+def around(work: Work, slot: int) -> tuple[Any, Any]:
+    """An inner slot's node's neighbours and edges, for `evaluate`, starting with that slot's."""
+    link, edge, a, b, c = work.link, work.edge, slot, turn(slot), turn_back(slot)
+    nodes = np.int64(link[a] >> 2), np.int64(link[b] >> 2), np.int64(link[c] >> 2)
+    return nodes, (np.int64(edge[a]), np.int64(edge[b]), np.int64(edge[c]))
 
 
 @inner
@@ -412,7 +442,8 @@ def recompute(model: Model, work: Work, stretch: float, scaled: bool) -> float:
         for node in range(len(work.facing)):
             work.facing[node] = -1
         face(model, work, 0)
-        result = evaluate(model, work, 0, work.link[0] >> 2, work.edge[0])
+        nodes, edges = around(work, work.link[0])
+        result = evaluate(model, work, nodes, edges)
         if scaled or not any_set((load(work.lowest, 0) - _LEAST_EXPONENT) >> 31):
             return result
         scaled = True
@@ -437,18 +468,13 @@ def pattern_likelihoods(
     for index in range(len(rates)):
         store(work.rates, 0, load(rates, 4 * index))
         totals[index] = recompute(model, work, 1.0, True)
-        term = 0
         for each in range(len(model.ends)):
-            unseen[index, each], term = _unseen(model, work, 0, term, model.ends[each])
-        start, step = _place(model, work, work.link[0] >> 2)
-        for kind in model.kinds:
-            k, ordered, edge = kind.states, kind.ordered > 0, work.edge[0]
-            for group in range(kind.groups):
-                a, pattern = kind.start + 16 * k * group, kind.pattern + 16 * group
-                for category in range(model.categories):
-                    b = start + category * step
-                    value = _across(work, kind.entry, k, ordered, a, b + a, edge, category)
-                    exponent, log = _split_log(value)
-                    exponent += _exponents(model, work, 0, b, pattern)
-                    at = (index * model.categories + category) * logs.shape[2] + pattern
-                    store(logs, at, to_float(exponent) * _LOG2 + log)
+            unseen[index, each] = work.unseen[each]
+        places = _star(model, work, around(work, work.link[0])[0])
+        for category in range(model.categories):
+            start = places[0][0] + category * model.width
+            for pattern in range(0, len(model.weights), 16):
+                exponent, log = _split_log(load(work.partials, start + pattern))
+                exponent += _star_exponents(model, work, places, category, pattern)
+                at = (index * model.categories + category) * logs.shape[2] + pattern
+                store(logs, at, to_float(exponent) * _LOG2 + log)

@@ -10,7 +10,7 @@ import numpy as np
 
 from cladebench.bayes.chain import LEAP, MAX_LENGTH, MIN_LENGTH, SCALE, Run, Target
 from cladebench.bayes.gamma import MAX_SHAPE, MIN_SHAPE
-from cladebench.bayes.likelihood_kernels import evaluate, face, join, recompute, set_edge
+from cladebench.bayes.likelihood_kernels import around, evaluate, face, join, recompute, set_edge
 from cladebench.bayes.model import Model
 from cladebench.bayes.workspace import (
     SPARE_NODES,
@@ -22,6 +22,8 @@ from cladebench.bayes.workspace import (
 )
 from cladebench.core.jit import inline, inner
 from cladebench.core.random_kernels import uniform
+
+_MARGIN = 3.0  # how far below its level, on average and in log units, a regraft's walk may pass
 
 
 @inline
@@ -102,7 +104,8 @@ def move_length(
         return False
     spare, total = len(work.length), chain.total + length - work.length[edge]
     set_edge(model, work, spare, length)
-    proposed = evaluate(model, work, slot >> 2, work.link[slot] >> 2, spare)
+    nodes, edges = around(work, slot if is_inner(work.link, slot) else work.link[slot])
+    proposed = evaluate(model, work, nodes, (spare, edges[1], edges[2]))
     gain = run.powers[index] * (proposed - chain.log_likelihood)
     if not _accepts(run, gain + _length_prior(target, chain.total, total) + step):
         return False
@@ -112,8 +115,13 @@ def move_length(
 
 
 @inline
-def _telling_rate(work: Work, reach: float) -> float:
-    """The mean rate, with each category weighted by its chance of a change within `reach`."""
+def _telling_rate(work: Work, run: Run, reach: float, second: float) -> float:
+    """The mean rate, with each category weighted by its chance of a change within `reach`.
+
+    With chance `second` it is the second-fastest rate, which tells when the fastest is saturated.
+    """
+    if uniform(run.stream) < second:
+        return float(work.rates[2])
     rates = weights = 0.0
     for rate in work.rates:
         weight = -np.expm1(-reach * rate)
@@ -141,11 +149,11 @@ def move_whole(
             shape, ratio = -np.log(uniform(run.stream)) / target.shape_rate, 0.0
         if not MIN_SHAPE <= shape <= MAX_SHAPE:
             return False
-        reach = 0.5 * 200 ** uniform(run.stream)
+        reach, second = 0.5 * 200 ** uniform(run.stream), 0.4 if move == LEAP else 0.0
         set_rates(target, model, work, chain.shape)
-        scale = _telling_rate(work, reach)
+        scale = _telling_rate(work, run, reach, second)
         set_rates(target, model, work, shape)
-        scale /= _telling_rate(work, reach)
+        scale /= _telling_rate(work, run, reach, second)
     for length in work.length:
         if not MIN_LENGTH <= length * scale <= MAX_LENGTH:
             return False
@@ -183,8 +191,8 @@ def move_interchange(
         c, d = d, c
     spare = len(work.facing)
     join(model, work, spare, link[c] >> 2, edge[c], link[b] >> 2, edge[b])
-    join(model, work, spare + 1, link[a] >> 2, edge[a], link[d] >> 2, edge[d])
-    proposed = evaluate(model, work, spare, spare + 1, edge[slot])
+    edges = np.int64(edge[slot]), np.int64(edge[a]), np.int64(edge[d])
+    proposed = evaluate(model, work, (spare, link[a] >> 2, link[d] >> 2), edges)
     if not _accepts(run, run.powers[index] * (proposed - chain.log_likelihood)):
         return
     if len(target.forbidden):
@@ -225,7 +233,7 @@ def move_regraft(target: Target, model: Model, work: Work, run: Run, index: int,
     if merged > MAX_LENGTH:
         return
     level = power * chain.log_likelihood + np.log(merged * uniform(run.stream))
-    margin = -target.margin * np.log(uniform(run.stream))
+    margin = -_MARGIN * np.log(uniform(run.stream))
     spare_edge, spare = len(work.length), len(work.facing)
     set_edge(model, work, spare_edge, merged)
     slots, depths = work.todo[1], work.todo[2]  # a stack of edges to try, each by its near slot
@@ -245,14 +253,14 @@ def move_regraft(target: Target, model: Model, work: Work, run: Run, index: int,
         behind, along = here - 1, edge[back]
         if depth == 0:
             behind, along = link[b if back == link[a] else a] >> 2, spare_edge
-        join(model, work, here, behind, along, link[beside] >> 2, edge[beside])
         length = work.length[edge[near]]
-        part = length * uniform(run.stream)
+        part, jacobian = length * uniform(run.stream), np.log(length)
         set_edge(model, work, spare_edge + 1, part)
         set_edge(model, work, spare_edge + 2, length - part)
-        join(model, work, spare, here, spare_edge + 1, link[near] >> 2, spare_edge + 2)
-        proposed = evaluate(model, work, spare, link[slot] >> 2, edge[slot])
-        weight = power * proposed + np.log(length)
+        join(model, work, here, behind, along, link[beside] >> 2, edge[beside])
+        edges = spare_edge + 1, spare_edge + 2, np.int64(edge[slot])
+        proposed = evaluate(model, work, (here, link[near] >> 2, link[slot] >> 2), edges)
+        weight = power * proposed + jacobian
         if weight > level and min(part, length - part) >= MIN_LENGTH:
             found += 1
             if uniform(run.stream) * found < 1:

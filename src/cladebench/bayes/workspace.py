@@ -15,7 +15,7 @@ from cladebench.core.lanes import aligned_zeros
 from cladebench.core.tree import Tree
 
 SPARE_EDGES = 4
-SPARE_NODES = 2
+SPARE_NODES = 2  # one for a trial join, and one in which to evaluate
 
 
 class Work(NamedTuple):
@@ -32,7 +32,8 @@ class Work(NamedTuple):
     rounded: the same as float32.
     passed: float64 (2, rows or 64, 4), scratch. todo: int32 (3, 2n), scratch.
     scaled: bool (1), whether partials are rescaled. lowest: int32 (16), the least binary exponents
-        that the last evaluation met.
+        that the last evaluation met. unseen: float64 (classes), that evaluation's chance of an
+        uncollectable pattern.
     """
 
     link: np.ndarray
@@ -48,6 +49,7 @@ class Work(NamedTuple):
     todo: np.ndarray
     scaled: np.ndarray
     lowest: np.ndarray
+    unseen: np.ndarray
 
 
 def new_work(data: Data) -> Work:
@@ -72,6 +74,7 @@ def new_work(data: Data) -> Work:
         todo=np.zeros((3, 2 * n), np.int32),
         scaled=np.ones(1, bool),
         lowest=np.zeros(16, np.int32),
+        unseen=np.zeros(len(data.model.ends)),
     )
 
 
