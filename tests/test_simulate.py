@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import pyvolve
 from helpers import ROOT, matrix_of
 from oracles import category_rates, mk_rates
 from scipy.linalg import expm
@@ -7,7 +8,7 @@ from scipy.linalg import expm
 from cladebench import CladebenchError, SimulationSettings, parse_trees, read_tree, simulate_matrix
 from cladebench.core.characters import is_variable, step_bounds
 from cladebench.parsimony.scoring import Fit
-from cladebench.simulate.evolution import evolve
+from cladebench.simulate.evolution import evolve, pyvolve_model
 from cladebench.simulate.missing import missing_cells
 from cladebench.simulate.settings import MissingSettings, TreeSettings
 from cladebench.simulate.trees import depths, make_tree
@@ -43,6 +44,21 @@ def test_states_and_changes_on_each_branch_match_the_model(model, k, ordered, sh
         expected = recode.T @ np.diag(start) @ moves @ recode
         seen = np.bincount(k * states[parent] + states[node], minlength=k * k).reshape(k, k)
         assert (np.abs(seen - count * expected) < 4.5 * np.sqrt(count * expected) + 3).all()
+
+
+@pytest.mark.parametrize("shape", [None, 0.5])
+@pytest.mark.parametrize(("model", "k"), [("mk", 3), ("hky", 2)])
+def test_a_seed_gives_what_pyvolves_own_evolver_gives(model, k, shape):
+    text = "((a:0.2,b:0):0.5,(c:2,(d:0.05,e:1,f:0.3):0.1):0.4);"
+    settings = SimulationSettings(model=model, characters=1, rate=0.7, gamma_shape=shape)
+    np.random.seed(5)
+    partition = pyvolve.Partition(models=pyvolve_model(settings, k, True), size=200)
+    evolver = pyvolve.Evolver(partitions=partition, tree=pyvolve.read_tree(tree=text))
+    evolver(seqfile=None, ratefile=None, infofile=None, seed=5, scale_tree=0.7)
+    recoded = str.maketrans("AGCT", "0011")
+    expected = [evolver.get_sequences()[name].translate(recoded) for name in "abcdef"]
+    found = evolve(parse_trees(text)[0], settings, k, True, 200, 5)[:6]
+    assert ["".join(map(str, row)) for row in found] == expected
 
 
 def test_the_cl_settings_give_the_published_consistency():

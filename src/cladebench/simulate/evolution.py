@@ -1,30 +1,26 @@
-"""Evolving characters with pyvolve."""
+"""Evolving characters under pyvolve's models.
+
+pyvolve's `Evolver` makes an object for every character at every node. We make the same draws, in
+the same order, a whole branch at a time, so a seed gives the very characters that it would.
+"""
 
 import contextlib
 import io
 import os
-import sys
 
 import numpy as np
 import pyvolve
+from scipy.linalg import expm
 
 from cladebench.core.matrix import SYMBOLS
 from cladebench.core.mk import rate_matrix
 from cladebench.core.tree import Tree
 from cladebench.simulate.settings import SimulationSettings
 
-
-def _copy_site(site: pyvolve.Site, _: object) -> pyvolve.Site:
-    copy = pyvolve.Site()
-    copy.int_seq, copy.rate = site.int_seq, site.rate
-    return copy
+_NO_LENGTH = 1e-8  # pyvolve draws nothing on a branch this short
 
 
-# pyvolve deep-copies every site on every branch, and the generic way takes most of its time.
-pyvolve.Site.__deepcopy__ = _copy_site
-
-
-def _model(settings: SimulationSettings, states: int, ordered: bool) -> pyvolve.Model:
+def pyvolve_model(settings: SimulationSettings, states: int, ordered: bool) -> pyvolve.Model:
     rates = {"alpha": settings.gamma_shape, "num_categories": settings.gamma_categories}
     if settings.model == "hky":
         frequencies = np.array([settings.frequencies[base] for base in ("A", "C", "G", "T")])
@@ -35,37 +31,39 @@ def _model(settings: SimulationSettings, states: int, ordered: bool) -> pyvolve.
         return pyvolve.Model("custom", custom, save_custom_frequencies=os.devnull, **rates)
 
 
-def _pyvolve_tree(tree: Tree, rate: float) -> pyvolve.Node:
-    assert tree.lengths is not None
-    nodes = [pyvolve.Node() for _ in tree.parent]
-    for number, node in enumerate(nodes):
-        node.name, node.branch_length = str(number), rate * float(tree.lengths[number])
-        node.root = number == len(nodes) - 1
-        if not node.root:
-            nodes[tree.parent[number]].children.append(node)
-    return nodes[-1]
+def _categories(model: pyvolve.Model, count: int, seed: int) -> np.ndarray:
+    """Each character's rate category, in order. pyvolve draws them from NumPy's global stream."""
+    before = np.random.get_state()
+    np.random.seed(seed % 2**32)
+    sizes = pyvolve.Partition(models=model, size=count).size
+    np.random.set_state(before)
+    return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def _draw(cumulative: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A state for each row of cumulative probabilities, (characters, states)."""
+    return np.asarray((cumulative[:, :-1] < rng.random((len(cumulative), 1))).sum(axis=1))
 
 
 def evolve(
     tree: Tree, settings: SimulationSettings, states: int, ordered: bool, count: int, seed: int
 ) -> np.ndarray:
     """uint8 (nodes, count): the state of every node of the tree for some characters of one kind."""
-    before = np.random.get_state()
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(limit + len(tree.parent))  # pyvolve recurses down the tree
-    np.random.seed(seed % 2**32)  # it shares characters among rates with NumPy's global stream
-    try:
-        partition = pyvolve.Partition(models=_model(settings, states, ordered), size=count)
-        evolver = pyvolve.Evolver(partitions=partition, tree=_pyvolve_tree(tree, settings.rate))
-        evolver(seqfile=None, ratefile=None, infofile=None, seed=seed)
-    finally:
-        np.random.set_state(before)
-        sys.setrecursionlimit(limit)
-    numbers = (
-        ("ACGT", "\0\1\0\1") if settings.model == "hky" else (SYMBOLS, bytes(range(32)).decode())
-    )
-    sequences = evolver.get_sequences(anc=True)
-    text = "".join(sequences[str(node)] for node in range(len(tree.parent)))
-    return np.frombuffer(text.translate(str.maketrans(*numbers)).encode(), np.uint8).reshape(
-        -1, count
-    )
+    assert tree.lengths is not None
+    model, rng = pyvolve_model(settings, states, ordered), np.random.default_rng(seed)
+    category = _categories(model, count, seed)
+    rates = model.matrix * np.reshape(model.rate_factors, (-1, 1, 1))
+    nodes = np.empty((len(tree.parent), count), np.uint8)
+    nodes[-1] = _draw(np.tile(np.cumsum(model.params["state_freqs"]), (count, 1)), rng)
+    children = tree.children()
+    waiting = children[-1][::-1]
+    while waiting:
+        node = waiting.pop()
+        waiting += children[node][::-1]
+        above, length = nodes[tree.parent[node]], settings.rate * float(tree.lengths[node])
+        if length > _NO_LENGTH:
+            above = _draw(expm(rates * length).cumsum(axis=2)[category, above], rng)
+        nodes[node] = above
+    if len(rates) > 1:
+        nodes = nodes[:, rng.permutation(count)]
+    return nodes % 2 if settings.model == "hky" else nodes  # A and G are the even bases

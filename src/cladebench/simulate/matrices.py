@@ -12,7 +12,7 @@ from cladebench.simulate.evolution import evolve
 from cladebench.simulate.missing import missing_cells
 from cladebench.simulate.settings import SimulationSettings
 
-_SITES_AT_ONCE = 1_000_000  # nodes times characters, since pyvolve holds an object for each
+_SITES_AT_ONCE = 1_000_000  # nodes times characters; changing it changes what a seed gives
 _LEAST_YIELD = 0.002
 _MAX_TRIES = 1000
 
