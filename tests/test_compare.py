@@ -44,6 +44,13 @@ def test_a_series_equals_its_trees_one_by_one(n, seed):
         assert tuple(counts) == (same, len(chosen) - same, n - 3 - len(chosen))
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_many_small_batches_equal_brute_force(monkeypatch, seed):
+    monkeypatch.setattr("cladebench.compare.counts._TABLE_SIZE", 1)
+    tree, reference = collapsed_tree(30, seed, 0.6), collapsed_tree(30, seed + 1, 1 - seed % 2 / 3)
+    assert tuple(score(tree, reference)["quartets"]) == quartet_counts(tree, reference)
+
+
 def test_one_interchange_in_a_very_deep_tree():
     """It changes the quartets with one tip from each of the four subtrees round the edge."""
     n, true = 2000, make_tree(TreeSettings(shape="pectinate", tips=2000), 0)

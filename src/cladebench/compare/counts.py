@@ -66,7 +66,7 @@ class Reference:
         nodes, width = len(tree.parent), self._claims.shape[3]
         scratch = (
             np.empty((nodes, 3, width)),
-            np.empty((4, nodes), np.int32),
+            np.empty((5, nodes), np.int32),
             np.empty((4, nodes), np.int64),
         )
         totals = np.zeros((len(kept), 2), np.int64)

@@ -5,6 +5,9 @@ and the other two tips in two other branches. A `claim` is such a choice of bran
 reference, given as three sets of tips. Its quartets are counted against each node of the other
 tree from the number of tips that the three sets share with each of that node's branches
 (after Christiansen et al. 2006).
+
+Claims come in batches from one part of the reference, so most tips lie in a `run` that none of
+their sets divides. A node is `plain` if only such tips are below it, and then it sees nothing.
 """
 
 import numpy as np
@@ -34,8 +37,13 @@ def list_claims(parent: np.ndarray, n: int, scratch: np.ndarray, claims: np.ndar
     for node in range(root - 1, -1, -1):
         start[node] = free[node] = free[parent[node]]
         free[parent[node]] += size[node]
-    count = 0
-    for node in range(n, root + 1):
+    for tip in range(n):
+        free[start[tip]] = tip
+    count, node = 0, free[0]
+    for _ in range(n, root + 1):  # in the order in which they end, to keep each batch together
+        while start[node] + size[node] < start[parent[node]] + size[parent[node]]:
+            node = free[start[node] + size[node]]
+        node = parent[node]
         branch = first[node]
         while branch >= -1:  # -1 is the branch above
             begin = start[branch] if branch >= 0 else (start[node] + size[node]) % n
@@ -57,19 +65,66 @@ def list_claims(parent: np.ndarray, n: int, scratch: np.ndarray, claims: np.ndar
 
 
 @inline
-def _shared_tips(
-    parent: np.ndarray, places: np.ndarray, claims: np.ndarray, table: np.ndarray
+def _longest_run(claims: np.ndarray, n: int, marks: np.ndarray) -> tuple[int, int]:
+    """The start and length of the longest run of places that no set of a batch divides."""
+    for place in range(n):
+        marks[place] = False
+    for each in range(3):
+        for claim in range(claims.shape[2]):
+            start, size = int(claims[0, each, claim]), int(claims[1, each, claim])
+            marks[start] = marks[start + size - n * (start + size >= n)] = True
+    best = start = int(claims[0, 0, 0])
+    longest = 0
+    for place in range(start + 1, start + n + 1):
+        if marks[place - n * (place >= n)]:
+            if place - start > longest:
+                best, longest = start % n, place - start
+            start = place
+    return best, longest
+
+
+@inline
+def _set_row(
+    table: np.ndarray, claims: np.ndarray, n: int, node: int, place: int, tips: int
 ) -> None:
-    n, width = len(places), table.shape[2]
-    size = 3 * width
-    for at in range(n * size, len(parent) * size, 4):
-        store(table, at, 0.0)
+    """Give a node the counts of so many tips that are in the same sets as the one at `place`."""
+    size = 3 * table.shape[2]
+    for at in range(0, size, 4):
+        offset = place - load(claims, at)
+        offset += n * _is_positive(0.0 - offset)
+        store(table, node * size + at, tips * _is_positive(load(claims, size + at) - offset))
+
+
+@inline
+def _shared_tips(
+    parent: np.ndarray,
+    places: np.ndarray,
+    claims: np.ndarray,
+    run: tuple[int, int],
+    table: np.ndarray,
+    plain: np.ndarray,
+) -> None:
+    """Count the tips below each plain node, which others mark by a number below 0.
+
+    The table is filled for those others and their children.
+    """
+    n, size = len(places), 3 * table.shape[2]
+    for node in range(len(parent)):
+        offset = places[node] - run[0] if node < n else 0
+        plain[node] = -n if offset + n * (offset < 0) >= run[1] else node < n
     for node in range(len(parent) - 1):
+        plain[parent[node]] += plain[node]
+    for node in range(n, len(parent)):
+        for at in range(0, size if plain[node] < 0 else 0, 4):
+            store(table, node * size + at, 0.0)
+    for node in range(len(parent) - 1):
+        if plain[parent[node]] > 0:
+            continue
+        if plain[node] > 0:
+            _set_row(table, claims, n, node, run[0], plain[node])
+        elif node < n:
+            _set_row(table, claims, n, node, places[node], 1)
         for at in range(0, size, 4):
-            if node < n:
-                offset = places[node] - load(claims, at)
-                offset += n * _is_positive(0.0 - offset)
-                store(table, node * size + at, _is_positive(load(claims, size + at) - offset))
             above = parent[node] * size + at
             store(table, above, load(table, above) + load(table, node * size + at))
 
@@ -132,12 +187,13 @@ def count_quartets(
     parent: int32 (nodes), as in `Tree`. kept: bool (collapses, nodes), the edges that remain.
     places: int32 (tips), each tip's place in the reference's circular order.
     claims: float64 (2, 3, width), where each claim's three sets start in that order; their sizes.
-    Scratch: table float64 (nodes, 3, width); lists int32 (4, nodes); memory int64 (4, nodes).
+    Scratch: table float64 (nodes, 3, width); lists int32 (5, nodes); memory int64 (4, nodes).
     totals: int64 (collapses, 2), gains twice the same quartets and four times the different ones.
     """
     n, nodes = len(places), len(parent)
-    _shared_tips(parent, places, claims, table)
-    owner, first, following, branches = lists[0], lists[1], lists[2], lists[3]
+    owner, first, following, branches, plain = lists[0], lists[1], lists[2], lists[3], lists[4]
+    run = _longest_run(claims, n, owner)
+    _shared_tips(parent, places, claims, run, table, plain)
     key, known_key, same, different = memory[0], memory[1], memory[2], memory[3]
     for node in range(nodes):
         known_key[node] = 0
@@ -151,11 +207,13 @@ def count_quartets(
                 following[node], first[above] = first[above], node
                 key[above] += np.int64(index_hash(node))
         for node in range(n, nodes):
-            if owner[node] != node:
+            if owner[node] != node or plain[node] > 0:
                 continue
             if key[node] != known_key[node]:
                 count, branch = 0, first[node]
                 while branch >= 0:
+                    if plain[parent[branch]] > 0:
+                        _set_row(table, claims, n, branch, run[0], plain[branch])
                     branches[count], count, branch = branch, count + 1, following[branch]
                 same[node], different[node] = _count_node(table, node, branches, count, n)
                 known_key[node] = key[node]
