@@ -9,9 +9,11 @@ Walking round the tree is one-to-one on slots, so a fixed number of steps is exa
 import numpy as np
 
 from cladebench.bayes.chain import LEAP, MAX_LENGTH, MIN_LENGTH, SCALE, Run, Target
+from cladebench.bayes.edge_kernels import set_edge
 from cladebench.bayes.gamma import MAX_SHAPE, MIN_SHAPE
-from cladebench.bayes.likelihood_kernels import around, evaluate, face, join, recompute, set_edge
+from cladebench.bayes.likelihood_kernels import around, evaluate, recompute
 from cladebench.bayes.model import Model
+from cladebench.bayes.partial_kernels import face, join
 from cladebench.bayes.workspace import (
     SPARE_NODES,
     Work,

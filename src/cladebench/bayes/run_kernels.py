@@ -3,7 +3,7 @@
 import numpy as np
 
 from cladebench.bayes.chain import INTERCHANGE, LEAP, LENGTH, REGRAFT, SCALE, SHAPE, Run, Target
-from cladebench.bayes.likelihood_kernels import face, recompute
+from cladebench.bayes.likelihood_kernels import recompute
 from cladebench.bayes.model import Model
 from cladebench.bayes.move_kernels import (
     copy_into,
@@ -15,6 +15,7 @@ from cladebench.bayes.move_kernels import (
     set_rates,
     swap_branches,
 )
+from cladebench.bayes.partial_kernels import face
 from cladebench.bayes.workspace import Work, is_inner, taxon_count, turn, turn_back
 from cladebench.core.jit import inline, kernel
 from cladebench.core.random_kernels import below, uniform

@@ -134,4 +134,4 @@ def read_analysis(
         return Analysis(consensus, summary, Forest.of(read_trees(path), taxa), trace)
     rows = _spread_over_runs(trace["run"], samples)
     thinned = {name: values[rows] for name, values in trace.items()}
-    return Analysis(consensus, summary, read_sample(path, taxa, lambda _: rows)[0], thinned)
+    return Analysis(consensus, summary, read_sample(path, taxa, lambda _: rows).forest, thinned)

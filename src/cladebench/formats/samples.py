@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,24 +35,34 @@ def read_trace(path: Path) -> dict[str, np.ndarray]:
     return {name: columns[name] for name in _MRBAYES_NAMES.values() if name in columns}
 
 
-def read_sample(
-    path: Path, taxa: Sequence[str], choose: Callable[[int], np.ndarray]
-) -> tuple[Forest, np.ndarray, int]:
-    """The trees that `choose` picks given their number, with their places and that number."""
+class Sample(NamedTuple):
+    """Some of a file's trees, their places in it, and how many trees it has."""
+
+    forest: Forest
+    rows: np.ndarray
+    size: int
+
+
+def parse_sample(text: str, taxa: Sequence[str], choose: Callable[[int], np.ndarray]) -> Sample:
+    """The trees that `choose` picks, given their number."""
     picked: list[tuple[np.ndarray, int]] = []
 
     def pick(count: int) -> list[int]:
         picked.append((choose(count), count))
         return list(picked[0][0])
 
+    if re.search(r"\[&[Ww]\s", text):
+        raise InputError("the trees carry weights, so they are a summary and not a sample")
+    forest = Forest.of((tree for tree, _ in parse_labelled_trees(text, taxa, pick)), taxa)
+    if forest.lengths is None or not (forest.lengths >= 0).all():
+        raise InputError("every branch of every tree needs a length of 0 or more")
+    return Sample(forest, *picked[0])
+
+
+def read_sample(path: Path, taxa: Sequence[str], choose: Callable[[int], np.ndarray]) -> Sample:
+    """`parse_sample` for a file."""
     with concerning(path):
-        text = read_text(path)
-        if re.search(r"\[&[Ww]\s", text):
-            raise InputError("the trees carry weights, so they are a summary and not a sample")
-        forest = Forest.of((tree for tree, _ in parse_labelled_trees(text, taxa, pick)), taxa)
-        if forest.lengths is None or not (forest.lengths >= 0).all():
-            raise InputError("every branch of every tree needs a length of 0 or more")
-    return forest, *picked[0]
+        return parse_sample(read_text(path), taxa, choose)
 
 
 def read_mrbayes_run(

@@ -3,6 +3,8 @@
 Arguments named `a`, `b` and `out` are positions of rows in the flattened `Work.sets`.
 """
 
+from typing import Any
+
 import numpy as np
 
 from cladebench.core.jit import inline, inner
@@ -132,31 +134,28 @@ def screen(coded: Coded, work: Work, one_word: bool, planes: int, a: int, b: int
 
 
 @inline
+def _scan(coded: Coded, work: Work, one_word: bool, planes: int, edges: Any, most: int) -> int:
+    (a, spots, first, end), rows = edges, work.rows
+    while first < end:
+        b = rows[spots[np.uint32(first)]]
+        if screen(coded, work, one_word, planes, a, b, most) <= most:
+            break
+        first += 1
+    return first
+
+
+@inline
 def next_passing(
     coded: Coded, work: Work, a: int, part: int, first: int, end: int, most: int
 ) -> int:
     """The place of the next of a part's edges whose join with the row `a` passes the screen."""
-    rows, spots, planes = work.rows, work.spots[part], work.status[0].planes
+    edges, planes = (a, work.spots[part], first, end), work.status[0].planes
     # Each call has constant arguments, so that the compiler makes a tight loop of each.
-    if is_one_word(coded, work) and planes <= 2:
-        while (
-            first < end
-            and screen(coded, work, True, 2, a, rows[spots[np.uint32(first)]], most) > most
-        ):
-            first += 1
-    elif is_one_word(coded, work):
-        while (
-            first < end
-            and screen(coded, work, True, 4, a, rows[spots[np.uint32(first)]], most) > most
-        ):
-            first += 1
-    else:
-        while (
-            first < end
-            and screen(coded, work, False, planes, a, rows[spots[np.uint32(first)]], most) > most
-        ):
-            first += 1
-    return first
+    if not is_one_word(coded, work):
+        return _scan(coded, work, False, planes, edges, most)
+    if planes <= 2:
+        return _scan(coded, work, True, 2, edges, most)
+    return _scan(coded, work, True, 4, edges, most)
 
 
 @inner

@@ -1,5 +1,6 @@
 """The files of a single matrix's analysis, with what parsimony says about its characters."""
 
+from collections.abc import Iterator, Mapping
 from textwrap import shorten
 from typing import Any
 
@@ -12,7 +13,6 @@ from cladebench.core.tree import members
 from cladebench.formats.results import Files, analysis_files
 from cladebench.formats.tables import taxon_list, tsv, tsv_lines
 
-NO_EVIDENCE = "no character"
 _ALWAYS = ("consensus.nex", "consensus.json", "splits.tsv", "trees.nwk", "summary.json", "engine-*")
 FILE_PATTERNS = {
     "parsimony": (*_ALWAYS, "characters.tsv", "trees.tsv", "synapomorphies.tsv"),
@@ -76,41 +76,44 @@ def full_files(matrix: Matrix, analysis: Analysis, outgroup: int) -> Files:
     return files | analysis_files(analysis, outgroup)
 
 
-def warnings_about(analysis: Analysis) -> list[str]:
-    """What a user must know before relying on an analysis."""
-    summary, found = analysis.summary, []
+def cautions_about(summary: Mapping[str, Any]) -> Iterator[str]:
+    """Reasons not to rely on an analysis."""
     if summary.get("converged") is False:
-        found.append(
+        yield (
             f"NOT CONVERGED: ASDSF {summary['asdsf']:.4f}, least ESS "
             f"{min(summary['ess'].values()):.0f}, greatest PSRF {max(summary['psrf'].values()):.3f}"
         )
-    if summary.get("all_trees_kept") is False:
-        found.append(
-            f"there are more optimal trees than the {summary['trees']} kept; each group of the "
-            "consensus was checked by a search for an optimal tree without it"
-        )
     if "hits" in summary and summary["hits"] < summary["settings"]["hits"]:
-        found.append(
+        yield (
             f"only {summary['hits']} of {summary['attempts']} attempts reached the best score "
             "unaided, so a better tree may exist; raise hits for a longer search"
         )
-    if summary.get("unscored_taxa"):
-        found.append(
-            f"wholly unscored, and so free to go anywhere: {listing(summary['unscored_taxa'])}"
-        )
     if summary.get("retention_index", 0) is None:
-        found.append(f"{NO_EVIDENCE} is informative, so every tree is as good as any other")
+        yield "no character is informative, so every tree is as good as any other"
     if summary.get("characters_used") == 0:
-        found.append(f"{NO_EVIDENCE} could be used, so this is a sample of the prior")
+        yield "no character could be used, so this is a sample of the prior"
+
+
+def notes_about(summary: Mapping[str, Any]) -> Iterator[str]:
+    """What else a user should know of an analysis."""
+    if summary.get("all_trees_kept") is False:
+        yield (
+            f"there are more optimal trees than the {summary['trees']} kept; each group of the "
+            "consensus was checked by a search for an optimal tree without it"
+        )
+    if summary.get("unscored_taxa"):
+        yield f"wholly unscored, and so free to go anywhere: {listing(summary['unscored_taxa'])}"
     if summary.get("dropped_by_coding"):
         coding = summary["settings"]["coding"]
         dropped = shorten(summary["dropped_by_coding"], 200, placeholder=" ... (see summary.json)")
-        found.append(f"left out as not {coding}: characters {dropped}")
+        yield f"left out as not {coding}: characters {dropped}"
     if summary.get("unlabelled_groups"):
-        found.append(
-            f"{summary['unlabelled_groups']} groups had no label, and count as unsupported"
-        )
-    return found
+        yield f"{summary['unlabelled_groups']} groups had no label, and count as unsupported"
+
+
+def warnings_about(analysis: Analysis) -> list[str]:
+    """The cautions, and then the notes."""
+    return [*cautions_about(analysis.summary), *notes_about(analysis.summary)]
 
 
 def analysis_facts(analysis: Analysis) -> dict[str, Any]:

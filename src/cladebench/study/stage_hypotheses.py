@@ -23,12 +23,14 @@ from cladebench.study.settings import FREE, ORIGINAL, PRIOR
 from cladebench.study.stage_compare import open_question
 
 
-def stored(job: PlanJob, experiment: str, hypothesis: str, method: str) -> Analysis:
+def stored(
+    job: PlanJob, experiment: str, hypothesis: str, method: str, with_trees: bool = True
+) -> Analysis:
     """An analysis of the job's matrix. A sample under a hypothesis is thinned, to be fitted."""
     dataset = job.plan.subjects[job.subject][0]
     samples = None if hypothesis == FREE else dataset.settings.influence_trees
     folder = job.plan.variant_folder(dataset, experiment, hypothesis, method)
-    return read_analysis(folder, samples=samples)
+    return read_analysis(folder, with_trees, samples)
 
 
 def _share(met: np.ndarray, runs: np.ndarray) -> Row:
@@ -49,7 +51,7 @@ def _parsimony_rows(
     analyses = {
         name: stored(job, experiment, name, method) for name in question.settings.hypotheses
     }
-    free = stored(job, experiment, FREE, method).summary["score"]
+    free = stored(job, experiment, FREE, method, with_trees=False).summary["score"]
     best = min(free, *(analysis.summary["score"] for analysis in analyses.values()))
     names = {"experiment": experiment, "method": method}
     rows = [names | {"hypothesis": FREE, "score": free, "cost": round(free - best, 8)}]

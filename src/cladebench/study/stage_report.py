@@ -11,19 +11,18 @@ import yaml
 
 from cladebench.core.settings import BayesSettings
 from cladebench.formats.folders import write_file
-from cladebench.formats.results import FORMAT_VERSION, read_analysis, read_versioned_json
+from cladebench.formats.results import FORMAT_VERSION, read_versioned_json
 from cladebench.report import methods, placement, ranking
 from cladebench.report.page import Page, Picture, Section
 from cladebench.report.words import counted, joined
 from cladebench.study import catalogue
 from cladebench.study.infer import versions
 from cladebench.study.jobs import PlanJob
-from cladebench.study.outputs import NO_EVIDENCE, warnings_about
+from cladebench.study.outputs import cautions_about, notes_about
 from cladebench.study.plan import Dataset, Plan
 from cladebench.study.questions import variants
 from cladebench.study.stored_tables import stored_table
 
-_SERIOUS = ("NOT CONVERGED", "a better tree may exist", NO_EVIDENCE)
 _PACKAGES = ("snakemake", "pyvolve", "dendropy", "scipy", "pandas", "matplotlib", "mpltern")
 
 
@@ -58,7 +57,7 @@ def _benchmark_cautions(plan: Plan, dataset: Dataset) -> Iterator[str]:
         )
 
 
-def _matrix_warnings(plan: Plan, dataset: Dataset, replicate: str) -> Iterator[str]:
+def _add_warnings(page: Page, plan: Plan, dataset: Dataset, replicate: str) -> None:
     for method, settings in plan.study.methods.items():
         folders = {method: str(plan.places(dataset, method)[replicate])}
         for variant in variants(dataset.settings, settings.type):
@@ -66,8 +65,10 @@ def _matrix_warnings(plan: Plan, dataset: Dataset, replicate: str) -> Iterator[s
                 dataset, *variant, method
             )
         for name, folder in folders.items():
-            for warning in warnings_about(read_analysis(folder, with_trees=False)):
-                yield f"{dataset.title(replicate)}, {name}: {warning}."
+            summary = read_versioned_json(Path(folder, "summary.json"))
+            subject = f"{dataset.title(replicate)}, {name}"
+            page.cautions += (f"{subject}: {each}." for each in cautions_about(summary))
+            page.notes += (f"{subject}: {each}." for each in notes_about(summary))
 
 
 def _input_notes(plan: Plan, dataset: Dataset) -> Iterator[str]:
@@ -133,9 +134,7 @@ def run(job: PlanJob, path: Path, threads: int) -> None:
         if len(tables["conflicts"]) and not dataset.settings.hypotheses:
             sections[title].paste = (folder / "hypotheses.yaml").read_text("utf-8")
             print(f"{title}: {page.answers[title][1]}\n{sections[title].paste}")
-        for warning in _matrix_warnings(plan, dataset, replicate):
-            serious = any(each in warning for each in _SERIOUS)
-            (page.cautions if serious else page.notes).append(warning)
+        _add_warnings(page, plan, dataset, replicate)
     page.notes += [note for each in plan.datasets.values() for note in _input_notes(plan, each)]
     page.sections = list(sections.values())
     page.methods, page.references = _methods_text(plan)

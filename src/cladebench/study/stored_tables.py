@@ -22,12 +22,8 @@ _ALSO_TEXT = {
 }
 
 
-def table_at(path: Path) -> DataFrame:
-    """One of our tables, with names as text even where they look like numbers."""
-    return read_table(path, [*_TEXT, *_ALSO_TEXT.get(path.stem, ())])
-
-
 @cache
 def stored_table(root: str, name: str, subject: str = "") -> DataFrame:
-    """A table of the whole study, or of one matrix without a true tree."""
-    return table_at(Path(root, "tables", subject, f"{name}.tsv"))
+    """A table of the study, or of one matrix. Names stay text even where they look like numbers."""
+    path = Path(root, "tables", subject, f"{name}.tsv")
+    return read_table(path, [*_TEXT, *_ALSO_TEXT.get(name, ())])

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cladebench.core.errors import InputError
+from cladebench.core.errors import InputError, concerning
 from cladebench.core.matrix import Matrix
 from cladebench.core.tree import Forest, evenly_spaced
 from cladebench.formats.results import read_traces, read_versioned_json
-from cladebench.formats.samples import read_sample, read_trace
+from cladebench.formats.samples import parse_sample, read_trace
 from cladebench.formats.text import read_text
 from cladebench.influence.fits import sampled_model_logs
 from cladebench.study.influence_table import Row, Side, character_rows, side_totals
@@ -42,16 +42,16 @@ def _chain(path: Path) -> tuple[dict[str, np.ndarray], list[tuple[Any, ...]]]:
 
 
 def _read(matrix: Matrix, path: Path, burnin: float | None, most: int | None) -> _File:
-    if burnin is None:
-        raw = path.is_file() and re.search(r"^\s*tree (gen|rep)\.\d+", read_text(path), re.M)
-        burnin = MRBAYES_BURNIN if raw else 0
-
     def choose(count: int) -> np.ndarray:
-        skipped = int(burnin * count)
+        skipped = int(share * count)
         return skipped + evenly_spaced(count - skipped, most)
 
-    forest, rows, count = read_sample(path, matrix.taxa, choose)
-    note = f"{path}: {len(rows):,} of {count:,} trees, after a burn-in of {int(burnin * count):,}"
+    with concerning(path):
+        text = read_text(path)
+        usual = MRBAYES_BURNIN if re.search(r"^\s*tree (gen|rep)\.\d+", text, re.M) else 0
+        share = usual if burnin is None else burnin
+        forest, rows, count = parse_sample(text, matrix.taxa, choose)
+    note = f"{path}: {len(rows):,} of {count:,} trees, after a burn-in of {rows[0]:,}"
     trace, models = _chain(path)
     if len(trace.get("log_likelihood", ())) != count:
         return _File(forest, np.ones(len(rows), int), None, note)
