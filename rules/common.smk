@@ -1,8 +1,11 @@
 # Validates the study and its files before any job starts, and plans its jobs.
 
-from cladebench.core.errors import CladebenchError
+from cladebench.core.errors import CladebenchError, explain
 from cladebench.study import resources as estimates
+from cladebench.study.receipts import receipt, receipts
 from cladebench.study.workflow import Workflow as PlannedStudy
+
+STARTED = Path(".snakemake/cladebench-started")
 
 try:
     STUDY = PlannedStudy(
@@ -10,8 +13,12 @@ try:
         study_files=[Path(file) for file in workflow.config_settings.configfiles or ()],
         check=workflow.is_main_process,
     )
-except CladebenchError as problem:
-    sys.exit(f"Error: {problem}")
+    RECEIPTS = receipts(STUDY.root) if workflow.is_main_process else set()
+    if workflow.is_main_process:
+        STARTED.parent.mkdir(exist_ok=True)
+        STARTED.touch()
+except (CladebenchError, OSError) as problem:
+    sys.exit(f"Error: {explain(problem)}")
 
 ROOT = STUDY.root
 
@@ -26,13 +33,24 @@ wildcard_constraints:
     subject="[^/]+",
 
 
-def as_json(describe):
-    """A job's description as a parameter, which Snakemake watches for changes."""
-    return lambda wildcards: describe(wildcards).model_dump_json()
+class Stage:
+    """A function of the package, and how to describe a job for it from the wildcards."""
+
+    def __init__(self, name, describe):
+        self.name, self.describe = name, describe
+
+    def job(self, wildcards):
+        """A parameter, which Snakemake watches for changes."""
+        return self.describe(wildcards).model_dump_json()
+
+    def since(self, wildcards):
+        """An input that is newer than the job's results, unless they have its receipt."""
+        done = receipt(self.name, self.job(wildcards)) in RECEIPTS
+        return ancient(str(STARTED)) if done or not workflow.is_main_process else str(STARTED)
 
 
 def subject_job(wildcards):
-    return STUDY.plan_job(wildcards.subject).model_dump_json()
+    return STUDY.plan_job(wildcards.subject)
 
 
 def inference_memory(wildcards, threads, attempt):

@@ -1,10 +1,17 @@
 # Needs analyses/ and hypotheses/ of a matrix without a true tree. Makes its tables and trees.
 
+COMPARE = Stage("compare.run", subject_job)
+COSTS = Stage("hypotheses.costs", subject_job)
+CHARACTERS = Stage("hypotheses.characters", subject_job)
+PRIOR = Stage("hypotheses.prior", subject_job)
+MAPS = Stage("maps.run", subject_job)
+
 
 rule compare_methods:
     """List shared groups, conflicts and the taxa that blur a consensus."""
     input:
         results=lambda wildcards: STUDY.subject_inputs(wildcards),
+        since=COMPARE.since,
     output:
         files=STUDY.comparison_files("{subject}"),
     log:
@@ -13,8 +20,8 @@ rule compare_methods:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage="compare.run",
-        job=subject_job,
+        stage=COMPARE.name,
+        job=COMPARE.job,
     script:
         "../scripts/run_stage.py"
 
@@ -23,6 +30,7 @@ rule cost_hypotheses:
     """Find each hypothesis's parsimony cost and posterior probability."""
     input:
         results=lambda wildcards: STUDY.subject_inputs(wildcards, prior=False),
+        since=COSTS.since,
     output:
         hypotheses=report(f"{ROOT}/tables/{{subject}}/hypotheses.tsv", category="Tables"),
         steps=report(f"{ROOT}/tables/{{subject}}/steps.tsv", category="Tables"),
@@ -32,8 +40,8 @@ rule cost_hypotheses:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage="hypotheses.costs",
-        job=subject_job,
+        stage=COSTS.name,
+        job=COSTS.job,
     script:
         "../scripts/run_stage.py"
 
@@ -42,6 +50,7 @@ rule weigh_characters:
     """Fit every character on each hypothesis's trees."""
     input:
         results=lambda wildcards: STUDY.subject_inputs(wildcards, prior=False),
+        since=CHARACTERS.since,
     output:
         characters=report(f"{ROOT}/tables/{{subject}}/characters.tsv", category="Tables"),
         sides=report(f"{ROOT}/tables/{{subject}}/sides.tsv", category="Tables"),
@@ -51,8 +60,8 @@ rule weigh_characters:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage="hypotheses.characters",
-        job=subject_job,
+        stage=CHARACTERS.name,
+        job=CHARACTERS.job,
     script:
         "../scripts/run_stage.py"
 
@@ -61,6 +70,7 @@ rule check_prior:
     """Count where the prior alone puts the focal taxa."""
     input:
         results=lambda wildcards: STUDY.subject_inputs(wildcards, "bayes", prior=True),
+        since=PRIOR.since,
     output:
         prior=report(f"{ROOT}/tables/{{subject}}/prior.tsv", category="Tables"),
     log:
@@ -69,8 +79,8 @@ rule check_prior:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage="hypotheses.prior",
-        job=subject_job,
+        stage=PRIOR.name,
+        job=PRIOR.job,
     script:
         "../scripts/run_stage.py"
 
@@ -79,6 +89,7 @@ rule map_characters:
     """Sample the histories of chosen characters."""
     input:
         results=lambda wildcards: STUDY.subject_inputs(wildcards, "bayes", prior=False),
+        since=MAPS.since,
     output:
         changes=report(f"{ROOT}/tables/{{subject}}/changes.tsv", category="Tables"),
         maps=f"{ROOT}/tables/{{subject}}/maps.json",
@@ -88,7 +99,7 @@ rule map_characters:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage="maps.run",
-        job=subject_job,
+        stage=MAPS.name,
+        job=MAPS.job,
     script:
         "../scripts/run_stage.py"

@@ -1,8 +1,14 @@
 # Needs matrices/. Makes analyses/DATASET/METHOD/BATCH/ and hypotheses/DATASET/.
 
+COMPILE = Stage("infer.compile_kernels", STUDY.compile_job)
+INFER = Stage("infer.run", STUDY.infer_job)
+COMBINE = Stage("infer.combine", STUDY.combine_job)
+
 
 rule compile_kernels:
     """Compile an engine once, for all the jobs that use it."""
+    input:
+        since=COMPILE.since,
     output:
         mark=f"{ROOT}/logs/compiled-{{engine}}",
     log:
@@ -11,8 +17,8 @@ rule compile_kernels:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage="infer.compile_kernels",
-        job=as_json(STUDY.compile_job),
+        stage=COMPILE.name,
+        job=COMPILE.job,
     script:
         "../scripts/run_stage.py"
 
@@ -22,6 +28,7 @@ rule infer_trees:
     input:
         matrices=f"{ROOT}/matrices/{{dataset}}/{{batch}}",
         kernels=ancient(STUDY.kernels),
+        since=INFER.since,
     output:
         analyses=directory(f"{ROOT}/analyses/{{dataset}}/{{method}}/{{batch}}"),
     log:
@@ -33,8 +40,8 @@ rule infer_trees:
         mem_mb=inference_memory,
         runtime=inference_time,
     params:
-        stage="infer.run",
-        job=as_json(STUDY.infer_job),
+        stage=INFER.name,
+        job=INFER.job,
     script:
         "../scripts/run_stage.py"
 
@@ -44,6 +51,7 @@ rule infer_under_hypothesis:
     input:
         matrices=f"{ROOT}/matrices/{{dataset}}/batch-001",
         kernels=ancient(STUDY.kernels),
+        since=INFER.since,
     output:
         analysis=directory(
             f"{ROOT}/hypotheses/{{dataset}}/{{experiment}}/{{hypothesis}}/{{method}}"
@@ -55,8 +63,8 @@ rule infer_under_hypothesis:
         mem_mb=inference_memory,
         runtime=inference_time,
     params:
-        stage="infer.run",
-        job=as_json(STUDY.infer_job),
+        stage=INFER.name,
+        job=INFER.job,
     script:
         "../scripts/run_stage.py"
 
@@ -65,6 +73,7 @@ rule combine_methods:
     """Keep the splits that several methods share."""
     input:
         parts=lambda wildcards: STUDY.combine_job(wildcards).parts,
+        since=COMBINE.since,
     output:
         analyses=directory(f"{ROOT}/analyses/{{dataset}}/{{method}}/{{batch}}"),
     log:
@@ -73,7 +82,7 @@ rule combine_methods:
         method=STUDY.method_pattern("consensus"),
     localrule: True
     params:
-        stage="infer.combine",
-        job=as_json(STUDY.combine_job),
+        stage=COMBINE.name,
+        job=COMBINE.job,
     script:
         "../scripts/run_stage.py"

@@ -1,10 +1,13 @@
 # Makes matrices/DATASET/BATCH/, from the settings or from the user's files.
 
+MATRICES = Stage("matrices.run", STUDY.matrices_job)
+
 
 rule prepare_matrices:
     """Simulate or read a batch of matrices."""
     input:
         files=STUDY.matrices_inputs,
+        since=MATRICES.since,
     output:
         matrices=directory(f"{ROOT}/matrices/{{dataset}}/{{batch}}"),
     log:
@@ -13,7 +16,7 @@ rule prepare_matrices:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage="matrices.run",
-        job=as_json(STUDY.matrices_job),
+        stage=MATRICES.name,
+        job=MATRICES.job,
     script:
         "../scripts/run_stage.py"

@@ -1,16 +1,22 @@
 # Needs tables/. Makes figures/, settings.yaml and report.html.
 
+SETTINGS = Stage("report.record_settings", lambda wildcards: STUDY.report_job())
+FIGURES = Stage("figures.run", lambda wildcards: STUDY.plan_job(drawn=True))
+REPORT = Stage("report.run", lambda wildcards: STUDY.report_job())
+
 
 rule record_settings:
     """Save the resolved settings, and remove tables and figures that they no longer call for."""
+    input:
+        since=SETTINGS.since,
     output:
         settings=f"{ROOT}/settings.yaml",
     log:
         f"{ROOT}/logs/settings.log",
     localrule: True
     params:
-        stage="report.record_settings",
-        job=lambda wildcards: STUDY.report_job().model_dump_json(),
+        stage=SETTINGS.name,
+        job=SETTINGS.job,
     script:
         "../scripts/run_stage.py"
 
@@ -19,6 +25,7 @@ rule draw_figures:
     """Draw every figure from the tables."""
     input:
         tables=STUDY.table_files(),
+        since=FIGURES.since,
     output:
         figures=[
             report(
@@ -33,8 +40,8 @@ rule draw_figures:
         f"{ROOT}/logs/figures.log",
     localrule: True
     params:
-        stage="figures.run",
-        job=lambda wildcards: STUDY.plan_job(drawn=True).model_dump_json(),
+        stage=FIGURES.name,
+        job=FIGURES.job,
     script:
         "../scripts/run_stage.py"
 
@@ -45,13 +52,14 @@ rule write_report:
         tables=STUDY.table_files(),
         figures=list(STUDY.figures),
         settings=f"{ROOT}/settings.yaml",
+        since=REPORT.since,
     output:
         report=report(f"{ROOT}/report.html", category="Report"),
     log:
         f"{ROOT}/logs/report.log",
     localrule: True
     params:
-        stage="report.run",
-        job=lambda wildcards: STUDY.report_job().model_dump_json(),
+        stage=REPORT.name,
+        job=REPORT.job,
     script:
         "../scripts/run_stage.py"

@@ -1,18 +1,22 @@
 # Needs analyses/ of datasets with a true tree. Makes scores/ and the tables in tables/.
 
+SCORE = Stage("score.run", STUDY.score_job)
+TABLES = Stage("tables.run", lambda wildcards: STUDY.plan_job())
+
 
 rule score_trees:
     """Collapse one method's trees at each threshold, and compare them with the true ones."""
     input:
         results=STUDY.score_inputs,
+        since=SCORE.since,
     output:
         scores=f"{ROOT}/scores/{{dataset}}/{{method}}.npz",
     log:
         f"{ROOT}/logs/scores/{{dataset}}/{{method}}.log",
     localrule: True
     params:
-        stage="score.run",
-        job=as_json(STUDY.score_job),
+        stage=SCORE.name,
+        job=SCORE.job,
     script:
         "../scripts/run_stage.py"
 
@@ -21,13 +25,14 @@ rule tabulate_scores:
     """Average the scores, and test the differences."""
     input:
         scores=STUDY.tabulate_inputs(),
+        since=TABLES.since,
     output:
         tables=report(STUDY.benchmark_files(), category="Tables"),
     log:
         f"{ROOT}/logs/tables.log",
     localrule: True
     params:
-        stage="tables.run",
-        job=lambda wildcards: STUDY.plan_job().model_dump_json(),
+        stage=TABLES.name,
+        job=TABLES.job,
     script:
         "../scripts/run_stage.py"

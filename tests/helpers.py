@@ -59,6 +59,14 @@ def rows_of(source):
     return list(csv.DictReader(text.splitlines(), delimiter="\t"))
 
 
+def program(folder, body):
+    """A shell script to stand in for an outside program."""
+    path = folder / "program"
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return str(path)
+
+
 def cladebench(*words, cwd=None, ok=True, **options):
     """Run the installed command, and return everything that it printed."""
     program = Path(sys.executable).with_name("cladebench")

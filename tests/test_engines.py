@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import FISHES, ROOT, matrix_of, needs, rows_of, run_study, split_of
+from helpers import FISHES, ROOT, matrix_of, needs, program, rows_of, run_study, split_of
 
 from cladebench import CladebenchError, ParsimonySettings, read_matrix, read_trees, search
 from cladebench.core.constraints import build_constraints
@@ -19,13 +19,6 @@ from cladebench.study.infer import infer
 from cladebench.study.preflight import read_study_file
 
 KINDS = {"symmetric": "sym", "jackknife": "jak"}
-
-
-def program(folder, body):
-    path = folder / "program"
-    path.write_text(f"#!/bin/sh\n{body}\n")
-    path.chmod(0o755)
-    return str(path)
 
 
 def stand_in(folder, reference, stem, score):

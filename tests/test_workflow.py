@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import yaml
 from bs4 import BeautifulSoup
-from helpers import FISHES, ROOT, cladebench, needs, rows_of, run_study
+from helpers import FISHES, ROOT, cladebench, needs, program, rows_of, run_study
 from oracles import quartet_counts
 
 from cladebench import CladebenchError, read_analysis, read_tree
@@ -126,6 +126,13 @@ def test_edits_rerun_only_what_they_touch(finished):
     assert "analyses/d/equal/batch-003" in more and not any("batch-001" in each for each in more)
 
 
+def test_edits_count_in_a_copy_without_snakemakes_records(finished, tmp_path):
+    shutil.copytree(finished / "results", tmp_path / "results")
+    assert "Nothing to be done" in run_study(tmp_path, SMALL, "--dry-run")
+    said = run_study(tmp_path, changed("methods", "equal", "replicates", to=41), "--dry-run")
+    assert set(re.findall(r"output: results/s/analyses/d/(\S+)/", said)) == {"equal"}
+
+
 def test_a_killed_study_on_one_core_and_in_one_batch_gives_the_same_tables(finished, tmp_path):
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(SMALL | {"batch_size": 7}, sort_keys=False))
     words = ["run", "--cores", "1", "--", TABLES]
@@ -151,10 +158,20 @@ def test_a_killed_study_on_one_core_and_in_one_batch_gives_the_same_tables(finis
     }
 
 
-def test_a_failing_program_names_its_matrix_and_leaves_no_result(tmp_path):
-    study = SMALL | {"methods": {"own": {"type": "command", "command": "false"}}}
+@pytest.mark.parametrize(
+    ("method", "body", "cause"),
+    [
+        ("command", "kill -SEGV $$", "Segmentation fault"),
+        ("bayes", "sleep 60", "time_limit of 1 s"),
+        ("bayes", "echo rubbish > out.run1.t", "output of MrBayes cannot be read"),
+    ],
+)
+def test_a_failing_program_names_its_matrix_and_leaves_no_result(tmp_path, method, body, cause):
+    path = program(tmp_path, body)
+    own = {"command": path} if method == "command" else {"engine": "mrbayes", "program": path}
+    study = SMALL | {"methods": {"own": own | {"type": method, "time_limit": 1}}}
     said = run_study(tmp_path, study, "--cores", "1", ok=False)
-    assert re.search(r"matrix 000\d, method own: false failed.*\nLog: results/s/logs/\S+log", said)
+    assert re.search(rf"matrix 000\d, method own: .*{cause}.*\nLog: results/s/logs/\S+log", said)
     assert not list(tmp_path.glob("results/s/[at]*/**/*.*"))
 
 

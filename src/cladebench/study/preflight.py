@@ -1,6 +1,7 @@
 """Everything that can be found wrong with a study before any job starts."""
 
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -23,6 +24,8 @@ from cladebench.study.infer import check_matrix, check_program
 from cladebench.study.plan import Dataset, Plan
 from cladebench.study.questions import Question, variants
 from cladebench.study.settings import FREE, ORIGINAL, PRIOR, Study
+
+_LEAST_FREE_BYTES = 200_000  # for Snakemake's own locks and records
 
 
 class _StrictLoader(yaml.SafeLoader):
@@ -148,6 +151,8 @@ def preflight(plan: Plan, study_files: Sequence[Path] = ()) -> list[str]:
         read_study_file(path)
     if root.is_file() or (root.is_dir() and any(root.iterdir()) and not (root / "logs").is_dir()):
         raise InputError(f"{root} has files that are not a study's; move them, or change name")
+    if shutil.disk_usage(root if root.exists() else ".").free < _LEAST_FREE_BYTES:
+        raise InputError(f"the disk is full; make room for {root.absolute()}")
     for name, method in study.methods.items():
         if method.type != "consensus":
             with concerning(f"methods.{name}"):

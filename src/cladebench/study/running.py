@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import get_type_hints
 
 from cladebench.core.errors import CladebenchError, explain
+from cladebench.study import receipts
 
 _logger = logging.getLogger("cladebench")
 log = _logger.info
@@ -43,8 +44,9 @@ def run_job(stage: str, job: str, outputs: Sequence[str], log_file: str, threads
     logging.raiseExceptions = False  # a full disk must not hide the message about it
     _logger.setLevel(logging.INFO)
     module, name = stage.split(".")
-    staged = Path(log_file).with_suffix(".partial")
+    staged, receipt = Path(log_file).with_suffix(".partial"), Path(log_file + receipts.SUFFIX)
     try:
+        receipt.unlink(missing_ok=True)
         _logger.addHandler(logging.FileHandler(log_file, "w", "utf-8"))
         function = getattr(importlib.import_module(f"cladebench.study.stage_{module}"), name)
         _remove(staged)
@@ -54,6 +56,7 @@ def run_job(stage: str, job: str, outputs: Sequence[str], log_file: str, threads
             Path(output).parent.mkdir(parents=True, exist_ok=True)
             (staged / Path(output).relative_to(common)).replace(output)
         _remove(staged)
+        receipt.write_text(receipts.receipt(stage, job), "utf-8")
         log("done")
     except Exception as error:
         _remove(staged)
