@@ -32,7 +32,7 @@ def cpu_time(function, *args, **kwargs):
 
 def process_cost(*words, cwd=None):
     """The CPU seconds of a program and its children, and the peak megabytes of the largest."""
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     with subprocess.Popen(list(map(str, words)), cwd=cwd, **quiet) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
