@@ -78,16 +78,19 @@ class Rivals:
             (ties.trees[(seed >> 8 * turn) % len(ties.trees)], 0) for turn in range(3)
         ]
         if thorough:
-            plan += [(start.tree if start else ties.trees[0], 2 * patience + 10)]
-            plan += [(None, patience)] * max(2, 500 // n)
+            plan += [(start.tree if start else ties.trees[0], patience + 13)]
+            plan += [(None, patience)] * max(4, 700 // n)
         elif not ties.complete:
             plan += [(start.tree if start else ties.trees[0], patience // 4 + 4)]
             plan += [(None, 1)] * (200 // n)
+        fresh, enough = [], max(2, 200 // n)  # searches from scratch, and how many must agree
         for turn, (tree, turns) in enumerate(plan):
             found = searcher.improve(derive_seed(seed, turn), tree, turns)
             if searcher.is_allowed(found) and found.score < best.score:
                 best = found
-            if best.score <= ties.score + TIE:
+            fresh += [found.score] * (tree is None)
+            hits = sum(abs(score - best.score) <= TIE for score in fresh)
+            if best.score <= ties.score + TIE or hits >= enough:
                 break
         return best
 
