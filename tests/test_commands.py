@@ -2,7 +2,7 @@ import json
 import resource
 
 import pytest
-from helpers import FISHES, cladebench, rows_of
+from helpers import FISHES, ROOT, cladebench, rows_of
 
 from cladebench import read_analysis, read_trees
 from cladebench.cli.main import main
@@ -92,6 +92,16 @@ def test_a_write_that_fails_keeps_the_earlier_results(tmp_path):
     )
     assert "File too large" in said
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_results_of_format_1_open_whole():
+    """The folders were written by release 0.1.0. The values are read off their files."""
+    found, sampled = (read_analysis(ROOT / "tests/format-1" / n) for n in ("parsimony", "bayes"))
+    assert found.consensus.values("bremer") == {0b11000: float("inf"), 0b11100: 1}
+    assert found.summary["score"] == 5 and found.trees[0].splits() == {0b11000, 0b11100}
+    assert len(sampled.trees) == 20 and sampled.trace["run"].tolist() == [1] * 10 + [2] * 10
+    assert sampled.trees[0].split_lengths()[0b10100] == 2.53381
+    assert sampled.trace["shape"][-1] == 0.09858206916 and not sampled.summary["converged"]
 
 
 def test_a_later_format_is_refused_by_name(tmp_path):
