@@ -239,6 +239,12 @@ def test_what_yaml_would_misread_is_refused(tmp_path, line):
         read_study_file(tmp_path / "study.yaml")
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_study_that_snakemake_could_not_decode_is_refused(tmp_path, encoding):
+    (tmp_path / "study.yaml").write_text("name: étude\n", encoding)
+    assert "must be saved as UTF-8" in cladebench("run", cwd=tmp_path, ok=False)
+
+
 QUESTION = {"matrices": str(FISHES), "hypotheses": {"b": {"forbid": ["Dubius", "Incertus"]}}}
 
 

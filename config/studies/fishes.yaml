@@ -27,4 +27,4 @@ datasets:
 methods:
   equal: {type: parsimony, support: [symmetric, bremer]}
   k3: {type: parsimony, concavity: 3}
-  mk: {type: bayes, priors: exponential} # so few characters say little about the length of the tree
+  mk: {type: bayes}

@@ -50,6 +50,9 @@ def read_study_file(path: Path) -> dict[str, Any]:
     with concerning(path):
         try:
             values = yaml.load(read_text(path), _StrictLoader)
+            path.read_text("utf-8")  # Snakemake reads it too, and takes no other encoding
+        except UnicodeDecodeError:
+            raise InputError("a study file must be saved as UTF-8") from None
         except yaml.MarkedYAMLError as error:
             line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
             raise InputError(f"{line}this is not valid YAML: {error.problem}") from None
