@@ -136,10 +136,11 @@ def test_millions_of_optimal_trees_leave_only_the_group_that_all_have():
     assert all(split == 0b110 or split.bit_count() == 3 for split in found.consensus.splits)
 
 
-def test_bremer_support_on_a_large_tree_without_homoplasy_counts_its_characters():
-    true = random_tree(names(160), (), 0)
+@pytest.mark.parametrize("n", [160, 260])
+def test_bremer_support_on_a_large_tree_without_homoplasy_counts_its_characters(n):
+    true = random_tree(names(n), (), 0)
     counts = {split: 1 + split % 5 for split in sorted(true.splits())[:-5]}
-    columns = [f"{split:0160b}"[::-1] for split, count in counts.items() for _ in range(count)]
+    columns = [f"{split:0{n}b}"[::-1] for split, count in counts.items() for _ in range(count)]
     found = search(matrix_of(*columns), ParsimonySettings(support=["bremer"], hits=1, max_trees=5))
     assert found.consensus.values("bremer") == counts
 

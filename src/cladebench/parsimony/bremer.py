@@ -10,11 +10,12 @@ from cladebench.core.tree import evenly_spaced
 from cladebench.core.work import in_order, progress
 from cladebench.parsimony.coding import Problem
 from cladebench.parsimony.neighbour_kernels import bound_splits, rearrange
-from cladebench.parsimony.search import LARGE, Found, Searcher, Ties, as_forest
+from cladebench.parsimony.search import LARGE, REGION_TIPS, Found, Searcher, Ties, as_forest
 from cladebench.parsimony.workspace import DOWN, TIE
 
 _TREES_TO_BOUND = 10
 _WEAK = 2  # steps
+_REGION_PATIENCE = 15
 
 
 def stand_in(n_taxa: int) -> Constraint:
@@ -74,6 +75,9 @@ class Rivals:
                 if start.score <= ties.score + TIE:
                     return start
                 best, thorough = start, False
+            if n > 1.25 * REGION_TIPS:
+                found = searcher.improve_region(seed, optimal, node, _REGION_PATIENCE)
+                return found if searcher.is_allowed(found) and found.score < best.score else best
         plan: list[tuple[np.ndarray | None, int]] = [
             (ties.trees[(seed >> 8 * turn) % len(ties.trees)], 0) for turn in range(3)
         ]
@@ -97,7 +101,8 @@ class Rivals:
     def find(self, ties: Ties, splits: Sequence[int], thorough: bool) -> dict[int, Found]:
         """The best tree found without each split. Its score is infinite if constraints allow none.
 
-        Unless `thorough`, the search is only for trees as good as the optimal ones.
+        Unless `thorough`, the search is only for trees as good as the optimal ones. One that
+        is better ends it.
         """
         rivals: dict[int, Found] = {}
         if thorough or not ties.complete:
@@ -111,6 +116,8 @@ class Rivals:
         )
         with progress("Searching without each group", "groups", len(pending)) as bar:
             for split, found in zip(pending, results, strict=True):
+                if found.score < ties.score - TIE:
+                    return {split: found}
                 rivals.setdefault(split, found)
                 if found.score < (np.inf if thorough else ties.score + TIE):
                     for lacked in set(splits) - set(self._node_splits(found.tree)):

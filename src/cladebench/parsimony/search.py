@@ -13,10 +13,12 @@ from cladebench.core.work import in_order
 from cladebench.parsimony.coding import Problem
 from cladebench.parsimony.neighbour_kernels import COMPLETE, IMPROVED, collect_ties, export_trees
 from cladebench.parsimony.search_kernels import improve, improve_near, scout
+from cladebench.parsimony.sector_kernels import put_back, take_out
 from cladebench.parsimony.workspace import TIE, Work, kernel_tree, new_work
 
 LARGE = 150  # taxa, beyond which searching the whole tree for every group takes too long
 _SECTOR_TIPS = 40
+REGION_TIPS = 200
 _ATTEMPTS_PER_HIT = 5
 _TIES_PER_TREE = 100  # equally good rearrangements to look at, for each tree that may be kept
 
@@ -65,6 +67,18 @@ class Searcher(threading.local):
         work.stream[0], work.tree[:] = seed, start
         score = improve_near(self.problem.coded, work, self.sector, self.nodes, node, rounds)
         return Found(work.tree.copy(), score)
+
+    def improve_region(self, seed: int, start: np.ndarray, node: int, patience: int) -> Found:
+        """Search a larger part round a node as if it were the tree, then the whole by TBR."""
+        coded, work = self.problem.coded, self.work
+        region = new_work(self.problem, tips=REGION_TIPS)
+        nodes = np.zeros_like(region.order)
+        work.stream[0], work.tree[:] = seed, start
+        take_out(coded, work, region, nodes, node)
+        no_donors = np.empty((0, *region.tree.shape), np.uint32)
+        improve(coded, region, self.sector, self.nodes, no_donors, False, patience)
+        put_back(work.tree, region.tree, nodes)
+        return self.improve(seed, work.tree)
 
     def scout(self, seed: int, score: float) -> list[np.ndarray]:
         """The trees with this score or less, from a round of plain random additions with TBR.

@@ -6,6 +6,7 @@ from cladebench.core.jit import inner, kernel
 from cladebench.core.random_kernels import below, uniform
 from cladebench.core.references import by_reference
 from cladebench.parsimony.coding import Coded
+from cladebench.parsimony.sector_kernels import open_sector, put_back
 from cladebench.parsimony.set_kernels import refresh, rescore, settle, step_price
 from cladebench.parsimony.tbr_kernels import (
     add_taxa,
@@ -19,12 +20,10 @@ from cladebench.parsimony.tree_kernels import (
     copy_tree,
     hash_clades,
     lay_out,
-    replace_child,
     set_children,
-    sibling,
     tip_count,
 )
-from cladebench.parsimony.workspace import DOWN, LEFT, PARENT, RIGHT, TIE, UP, Work
+from cladebench.parsimony.workspace import LEFT, RIGHT, TIE, Work
 
 _SHARE = 0.15  # of characters that the ratchet drops, and that it doubles
 _RECENT = 16  # local optima that a search remembers
@@ -70,65 +69,15 @@ def _drift(coded: Coded, work: Work) -> None:
 
 
 @inner
-def _choose_sector(work: Work, sector: Work, nodes: np.ndarray, top: int) -> None:
-    """Grow a random connected part of a refreshed tree from a node, and copy it to `sector`.
-
-    `nodes` receives the whole tree's node for each of the sector's. The sector's tip 0 stands
-    for everything above its top node, which is `nodes[0]`.
-    """
-    tree, tips = work.tree, tip_count(sector.tree)
-    n = tip_count(tree)
-    nodes[1], nodes[2], nodes[tips] = tree[LEFT, top], tree[RIGHT, top], top
-    count = 3
-    while count < tips:
-        pick = below(work.stream, count)
-        if pick == 0 and tree[PARENT, top]:
-            nodes[count] = sibling(tree, top)
-            top = tree[PARENT, top]
-            nodes[tips + count - 2] = top
-            count += 1
-        elif pick and nodes[pick] >= n:
-            node = nodes[pick]
-            nodes[pick], nodes[count] = tree[LEFT, node], tree[RIGHT, node]
-            nodes[tips + count - 2] = node
-            count += 1
-    nodes[0] = top
-    local = work.rows
-    for index in range(1, len(nodes)):
-        local[nodes[index]] = index
-    for index in range(tips, len(nodes)):
-        node = nodes[index]
-        set_children(sector.tree, index, local[tree[LEFT, node]], local[tree[RIGHT, node]])
-    sector.tree[LEFT, 0] = local[top]
-    sector.tree[PARENT, local[top]] = 0
-    for index in range(tips):
-        for word in range(work.sets.shape[2]):
-            sector.sets[DOWN, index, word] = work.sets[DOWN if index else UP, nodes[index], word]
-
-
-@inner
 def _solve_sector(coded: Coded, work: Work, sector: Work, nodes: np.ndarray, near: int) -> None:
-    """Solve the part round a node afresh, with the rest reduced to tips (Goloboff 1999)."""
-    tree, tips = work.tree, tip_count(sector.tree)
-    sector.stream[0] = below(work.stream, 1 << 52)
-    refresh(coded, work)
-    rescore(coded, work)
-    _choose_sector(work, sector, nodes, near)
-    for character in range(len(work.extra)):
-        sector.offset[character] = 0
-    refresh(coded, sector)
-    rescore(coded, sector)
-    for character in range(len(work.extra)):
-        sector.offset[character] = work.extra[character] - sector.extra[character]
+    """Solve the part round a node afresh (Goloboff 1999)."""
+    open_sector(coded, work, sector, nodes, near)
     best = work.status[0].score - work.status[0].slack
     copy_tree(sector.spare[0], sector.tree)
     for _ in range(3):
         add_taxa(coded, sector)
         best = _keep_best(sector, climb(coded, sector, 0), best)
-    replace_child(tree, tree[PARENT, nodes[0]], nodes[0], nodes[sector.tree[LEFT, 0]])
-    for index in range(tips, len(nodes)):
-        left, right = sector.tree[LEFT, index], sector.tree[RIGHT, index]
-        set_children(tree, nodes[index], nodes[left], nodes[right])
+    put_back(work.tree, sector.tree, nodes)
 
 
 @inner
