@@ -31,13 +31,14 @@ def cpu_time(function, *args, **kwargs):
 
 
 def process_cost(*words, cwd=None):
-    """The CPU seconds of a program and its children, and the peak megabytes of the largest."""
-    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    with subprocess.Popen(list(map(str, words)), cwd=cwd, **quiet) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"this failed: {words}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+    """The CPU seconds of a program and its children, and the peak megabytes of the largest.
+
+    GNU time starts it, because a child of this process would count our memory as its own.
+    """
+    quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    timed = ["time", "--format=\\n%U %S %M", *map(str, words)]
+    *_, user, system, kilobytes = subprocess.run(timed, cwd=cwd, check=True, **quiet).stderr.split()
+    return float(user) + float(system), int(kilobytes) // 1024
 
 
 def in_r(script, *arguments):

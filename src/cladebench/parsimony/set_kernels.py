@@ -198,15 +198,23 @@ def step_violations(coded: Coded, constraint: int, extra: int) -> int:
 
 
 @inline
-def count_steps(coded: Coded, work: Work, a: int, b: int, sign: int) -> tuple[float, int]:
-    """Add (sign 1) or remove (-1) the steps between two rows; return their price and violations."""
+def count_steps(
+    coded: Coded, work: Work, a: int, b: int, sign: int, columns: int
+) -> tuple[float, int]:
+    """Add (sign 1) or remove (-1) the steps between two rows, in so many of the first columns.
+
+    Returns their price and violations.
+    """
     price, violations = 0.0, 0
-    for block in range(len(coded.blocks) - 1):
+    for block in range((columns + 255) >> 8):
         disjoint = clash(work.sets, a, b, coded.blocks[block], coded.blocks[block + 1])
         for word in range(4):
             bits = lane(disjoint, word)
             while bits:
-                character = coded.owner[np.uint32(256 * block + 64 * word + lowest_bit(bits))]
+                column = 256 * block + 64 * word + lowest_bit(bits)
+                if column >= columns:
+                    break
+                character = coded.owner[np.uint32(column)]
                 bits &= bits - _ONE
                 fewer = work.extra[character] - (sign < 0)
                 work.extra[character] += sign
@@ -255,34 +263,31 @@ def gap_cost(coded: Coded, work: Work, tree: np.ndarray) -> float:
 
 
 @inner
-def tally(coded: Coded, work: Work) -> float:
-    """Sum the score of the columns from the extra steps, and count the violations."""
-    status = work.status[0]
-    score, violations = 0.0, 0
-    for character in range(len(work.extra)):
-        extra = work.extra[character]
-        if character >= len(coded.required):
-            score += work.weights[character] * coded.fit[extra + len(coded.fit) // 2]
-        else:
-            violations += max(extra, 0) if coded.required[character] else extra <= 0
-    status.violations = violations
-    return score + violations * coded.penalty
+def recount(coded: Coded, work: Work, characters: int, columns: int) -> None:
+    """Count a whole, refreshed tree's violations, and the extra steps of the first characters."""
+    sets, tree = work.sets, work.tree
+    for character in range(characters):
+        work.extra[character] = work.offset[character]
+    for node in range(tip_count(tree) - 1, tree.shape[1]):
+        above = node if node >= tip_count(tree) else 0  # the first turn is for tip 0's edge
+        left, right = row(sets, DOWN, tree[LEFT, above]), row(sets, DOWN, tree[RIGHT, above])
+        count_steps(coded, work, left, right, 1, columns)
+    violations = 0
+    for constraint in range(len(coded.required)):
+        extra = work.extra[constraint]
+        violations += max(extra, 0) if coded.required[constraint] else extra <= 0
+    work.status[0].violations = violations
 
 
 @inner
 def rescore(coded: Coded, work: Work) -> float:
     """Count the steps of a whole, refreshed tree, and return its score."""
-    sets, tree, status = work.sets, work.tree, work.status[0]
-    for character in range(len(work.extra)):
-        work.extra[character] = work.offset[character]
-    for node in range(tip_count(tree) - 1, tree.shape[1]):
-        inside = node >= tip_count(tree)  # the first turn is for tip 0's edge
-        left, right = (
-            (tree[LEFT, node], tree[RIGHT, node]) if inside else (tree[LEFT, 0], tree[RIGHT, 0])
-        )
-        count_steps(coded, work, row(sets, DOWN, left), row(sets, DOWN, right), 1)
-    status.slack = gap_cost(coded, work, tree)
-    status.score = tally(coded, work) + status.slack
+    status, score = work.status[0], 0.0
+    recount(coded, work, len(work.extra), len(coded.owner))
+    for character in range(len(coded.required), len(work.extra)):
+        score += work.weights[character] * coded.fit[work.extra[character] + len(coded.fit) // 2]
+    status.slack = gap_cost(coded, work, work.tree)
+    status.score = score + status.violations * coded.penalty + status.slack
     return status.score
 
 
@@ -302,7 +307,8 @@ def reprice(coded: Coded, work: Work, for_cuts: bool) -> None:
     whole &= highest <= _TOP_LEVEL
     status.unit = 1.0 if whole or not used else min(highest, 2 * summed / used) / _TOP_LEVEL
     status.planes = SCREEN_PLANES if not whole or highest > 3 else 1 + (highest > 1)
-    status.linear = whole and len(coded.required) == 0 and len(coded.gapped) == 0
+    status.linear = whole and len(coded.gapped) == 0
+    status.priced = len(coded.required) if status.linear else len(coded.owner)
     _set_levels(coded, work, 0, 0)
     if for_cuts:
         for word in range(0, work.levels[0].size, 4):

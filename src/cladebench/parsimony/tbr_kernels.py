@@ -18,6 +18,7 @@ from cladebench.parsimony.set_kernels import (
     gap_cost,
     is_one_word,
     next_passing,
+    recount,
     refresh,
     reprice,
     screen,
@@ -150,18 +151,22 @@ def _sift(coded: Coded, work: Work, part: int, count: int, others: int, most: in
 
 @inline
 def _join_price(coded: Coded, work: Work, a: int, b: int, spared: int, most: float) -> float:
-    """The exact price of joining two rows, given the extra steps without that join.
+    """What the `priced` columns add by joining two rows, given the extra steps without that join.
 
     `spared` violations are free. Any price above `most` may be given as infinite.
     """
     price, violations = 0.0, -spared
     previous = gained = -1
-    for block in range(len(coded.blocks) - 1):
+    columns = work.status[0].priced
+    for block in range((columns + 255) >> 8):
         disjoint = clash(work.sets, a, b, coded.blocks[block], coded.blocks[block + 1])
         for word in range(4):
             bits = lane(disjoint, word)
             while bits:
-                character = coded.owner[np.uint32(256 * block + 64 * word + lowest_bit(bits))]
+                column = 256 * block + 64 * word + lowest_bit(bits)
+                if column >= columns:
+                    break
+                character = coded.owner[np.uint32(column)]
                 bits &= bits - np.uint64(1)
                 extra = work.extra[character]
                 if character < len(coded.required):
@@ -194,15 +199,11 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
     sets, tree, rows, spots = work.sets, work.tree, work.rows, work.spots
     status = work.status[0]
     down, up = row(sets, DOWN, cut), row(sets, UP, cut)
+    saved, spared = count_steps(coded, work, down, up, -1, status.priced)
     if status.linear:
-        saved = float(
-            screen(coded, work, is_one_word(coded, work), status.planes, down, up, _UNLIMITED)
-        )
-        spared = 0
-    else:
-        saved, spared = count_steps(coded, work, down, up, -1)
-        if coded.implied:
-            sharpen(coded, work, down, up)
+        saved += screen(coded, work, is_one_word(coded, work), status.planes, down, up, _UNLIMITED)
+    elif coded.implied:
+        sharpen(coded, work, down, up)
     most = _levels(work, saved + status.slack + limit)
     found = 0
     if most >= 0:
@@ -233,10 +234,9 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
                 levels = screen(coded, work, is_one_word(coded, work), status.planes, a, b, most)
                 if edge == 0 and root == cut:
                     continue
-                change = levels - saved
-                if not status.linear:
-                    ceiling = saved + status.slack + limit
-                    change = _join_price(coded, work, a, b, spared, ceiling) - saved
+                change = levels * status.linear - saved
+                if status.priced:
+                    change += _join_price(coded, work, a, b, spared, saved + status.slack + limit)
                     if len(coded.gapped) and change <= limit + status.slack:
                         change += _gap_change(coded, work, cut, edge if edge else cut, root)
                 if change <= limit:
@@ -247,8 +247,7 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
                     if best:
                         limit = change - TIE
                         most = _levels(work, saved + status.slack + limit)
-    if not status.linear:
-        count_steps(coded, work, down, up, 1)
+    count_steps(coded, work, down, up, 1, status.priced)
     return found
 
 
@@ -272,6 +271,8 @@ def make_move(coded: Coded, work: Work, cut: int, move: int) -> None:
     if work.status[0].linear:
         work.status[0].score += work.changes[move]
         refresh(coded, work)
+        if len(coded.required):
+            recount(coded, work, len(coded.required), len(coded.required))
     else:
         settle(coded, work)
 
@@ -326,7 +327,7 @@ def add_taxa(coded: Coded, work: Work) -> None:
     for character in range(len(work.extra)):
         forbidden = character < len(coded.required) and not coded.required[character]
         work.extra[character] = 1 if forbidden else work.offset[character]  # judged once whole
-    count_steps(coded, work, 0, row(sets, DOWN, tree[LEFT, 0]), 1)
+    count_steps(coded, work, 0, row(sets, DOWN, tree[LEFT, 0]), 1, len(coded.owner))
     reprice(coded, work, False)
     status.violations = 0
     for added in range(1, n - 1):
@@ -340,14 +341,13 @@ def add_taxa(coded: Coded, work: Work) -> None:
             edge = row(sets, EDGE, work.order[place])
             levels = screen(coded, work, is_one_word(coded, work), status.planes, edge, tip, most)
             if levels <= most:
-                price = float(levels)
-                if not status.linear:
-                    price = _join_price(coded, work, edge, tip, 0, cheapest)
+                price = float(levels * status.linear)
+                if status.priced:
+                    price += _join_price(coded, work, edge, tip, 0, cheapest)
                 if price < cheapest:
                     chosen, cheapest = work.order[place], price
                     most = _levels(work, price - TIE)
-        if not status.linear:
-            count_steps(coded, work, row(sets, EDGE, chosen), tip, 1)
-            if coded.implied:
-                reprice(coded, work, False)
+        count_steps(coded, work, row(sets, EDGE, chosen), tip, 1, status.priced)
+        if coded.implied:
+            reprice(coded, work, False)
         attach(tree, taxon, n + added - 1, chosen)

@@ -29,7 +29,8 @@ STATUS = np.dtype(
         ("slack", float),  # the part of the score that is due to gaps in ordered cells
         ("violations", np.int64),
         ("planes", np.int64),  # bit planes of the screen in use
-        ("linear", np.int64),  # whether the screen gives exact prices on any tree
+        ("linear", np.int64),  # whether the screen gives characters' exact prices on any tree
+        ("priced", np.int64),  # the first columns, which the screen cannot price
     ]
 )
 
