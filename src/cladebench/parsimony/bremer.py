@@ -10,12 +10,11 @@ from cladebench.core.tree import evenly_spaced
 from cladebench.core.work import in_order, progress
 from cladebench.parsimony.coding import Problem
 from cladebench.parsimony.neighbour_kernels import bound_splits, rearrange
-from cladebench.parsimony.search import LARGE, REGION_TIPS, Found, Searcher, Ties, as_forest
+from cladebench.parsimony.search import LARGE, Found, Searcher, Ties, as_forest
 from cladebench.parsimony.workspace import DOWN, TIE
 
 _TREES_TO_BOUND = 10
 _WEAK = 2  # steps
-_REGION_PATIENCE = 15
 
 
 def stand_in(n_taxa: int) -> Constraint:
@@ -75,8 +74,8 @@ class Rivals:
                 if start.score <= ties.score + TIE:
                     return start
                 best, thorough = start, False
-            if n > 1.25 * REGION_TIPS:
-                found = searcher.improve_region(seed, optimal, node, _REGION_PATIENCE)
+            if searcher.has_regions:
+                found = searcher.improve_region(seed, optimal, node)
                 return found if searcher.is_allowed(found) and found.score < best.score else best
         plan: list[tuple[np.ndarray | None, int]] = [
             (ties.trees[(seed >> 8 * turn) % len(ties.trees)], 0) for turn in range(3)

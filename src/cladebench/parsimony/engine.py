@@ -153,5 +153,10 @@ def dispensable(
     best = Searcher(columns.problem(concavity, constraints)).improve(seed, start).score
     for group in banned:
         searcher = Searcher(columns.problem(concavity, [*constraints, group]))
-        if searcher.improve(seed, start, searcher.brief + 10).score <= best + TIE:
+        if searcher.has_regions:
+            node = list(map(group.shown_by, optimal.node_splits())).index(True, matrix.n_taxa)
+            found = searcher.improve_region(seed, start, node)
+        else:
+            found = searcher.improve(seed, start, searcher.brief + 10)
+        if found.score <= best + TIE:
             yield group

@@ -18,7 +18,8 @@ from cladebench.parsimony.workspace import TIE, Work, kernel_tree, new_work
 
 LARGE = 150  # taxa, beyond which searching the whole tree for every group takes too long
 _SECTOR_TIPS = 40
-REGION_TIPS = 200
+_REGION_TIPS = 200
+_REGION_PATIENCE = 15
 _ATTEMPTS_PER_HIT = 5
 _TIES_PER_TREE = 100  # equally good rearrangements to look at, for each tree that may be kept
 
@@ -43,6 +44,7 @@ class Searcher(threading.local):
         self.nodes = np.zeros(2 * tips - 2, np.uint32)
         self.patience = min(max(3, n * n // 130), 60)
         self.brief = self.patience * LARGE // max(n, LARGE)  # for searches made once a group
+        self.has_regions = n > 1.25 * _REGION_TIPS
 
     def improve(
         self,
@@ -68,15 +70,15 @@ class Searcher(threading.local):
         score = improve_near(self.problem.coded, work, self.sector, self.nodes, node, rounds)
         return Found(work.tree.copy(), score)
 
-    def improve_region(self, seed: int, start: np.ndarray, node: int, patience: int) -> Found:
+    def improve_region(self, seed: int, start: np.ndarray, node: int) -> Found:
         """Search a larger part round a node as if it were the tree, then the whole by TBR."""
         coded, work = self.problem.coded, self.work
-        region = new_work(self.problem, tips=REGION_TIPS)
+        region = new_work(self.problem, tips=_REGION_TIPS)
         nodes = np.zeros_like(region.order)
         work.stream[0], work.tree[:] = seed, start
         take_out(coded, work, region, nodes, node)
         no_donors = np.empty((0, *region.tree.shape), np.uint32)
-        improve(coded, region, self.sector, self.nodes, no_donors, False, patience)
+        improve(coded, region, self.sector, self.nodes, no_donors, False, _REGION_PATIENCE)
         put_back(work.tree, region.tree, nodes)
         return self.improve(seed, work.tree)
 
