@@ -69,7 +69,7 @@ def matrix_rows(taxa, characters):
     )
     call = api.sample, matrix, api.BayesSettings(**SAMPLE)
     words = "sample", "m.nex", "--out=b", *options(SAMPLE)
-    row("Sample, 2 x 300 sweeps", size, call, words, study(dataset, SAMPLE))
+    row("Sample, 2 x 100 sweeps", size, call, words, study(dataset, SAMPLE))
     sides = {side: {side: ["t1", "t2"]} for side in ("require", "forbid")}
     call, words = (api.character_influence, matrix, "b", "b"), ("influence", "m.nex", "b", "b")
     whole = study(dataset | {"hypotheses": sides, "map": 1}, SAMPLE)
