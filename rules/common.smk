@@ -1,8 +1,10 @@
 # Validates the study and its files before any job starts, and plans its jobs.
 
+import uuid
+
 from cladebench.core.errors import CladebenchError, explain
 from cladebench.study import resources as estimates
-from cladebench.study.receipts import receipt, receipts
+from cladebench.study.running import is_done
 from cladebench.study.workflow import Workflow as PlannedStudy
 
 STARTED = Path(".snakemake/cladebench-started")
@@ -13,10 +15,9 @@ try:
         study_files=[Path(file) for file in workflow.config_settings.configfiles or ()],
         check=workflow.is_main_process,
     )
-    RECEIPTS = receipts(STUDY.root) if workflow.is_main_process else set()
     if workflow.is_main_process:
         STARTED.parent.mkdir(exist_ok=True)
-        STARTED.touch()
+        STARTED.write_text(str(uuid.uuid4()))  # Snakemake ignores a file that is only touched
 except (CladebenchError, OSError) as problem:
     sys.exit(f"Error: {explain(problem)}")
 
@@ -43,10 +44,16 @@ class Stage:
         """A parameter, which Snakemake watches for changes."""
         return self.describe(wildcards).model_dump_json()
 
+    def receipt(self, wildcards):
+        """Where the finished job records what it was asked to do."""
+        values = (value for _, value in sorted(wildcards.items()))
+        return f"{ROOT}/receipts/" + "+".join([self.name, *values])
+
     def since(self, wildcards):
         """An input that is newer than the job's results, unless they have its receipt."""
-        done = receipt(self.name, self.job(wildcards)) in RECEIPTS
-        return ancient(str(STARTED)) if done or not workflow.is_main_process else str(STARTED)
+        checked = workflow.is_main_process
+        stale = checked and not is_done(self.job(wildcards), self.receipt(wildcards))
+        return str(STARTED) if stale else ancient(str(STARTED))
 
 
 def subject_job(wildcards):

@@ -22,6 +22,7 @@ rule compare_methods:
     params:
         stage=COMPARE.name,
         job=COMPARE.job,
+        receipt=COMPARE.receipt,
     script:
         "../scripts/run_stage.py"
 
@@ -42,6 +43,7 @@ rule cost_hypotheses:
     params:
         stage=COSTS.name,
         job=COSTS.job,
+        receipt=COSTS.receipt,
     script:
         "../scripts/run_stage.py"
 
@@ -62,6 +64,7 @@ rule weigh_characters:
     params:
         stage=CHARACTERS.name,
         job=CHARACTERS.job,
+        receipt=CHARACTERS.receipt,
     script:
         "../scripts/run_stage.py"
 
@@ -81,6 +84,7 @@ rule check_prior:
     params:
         stage=PRIOR.name,
         job=PRIOR.job,
+        receipt=PRIOR.receipt,
     script:
         "../scripts/run_stage.py"
 
@@ -101,5 +105,6 @@ rule map_characters:
     params:
         stage=MAPS.name,
         job=MAPS.job,
+        receipt=MAPS.receipt,
     script:
         "../scripts/run_stage.py"

@@ -19,6 +19,7 @@ rule compile_kernels:
     params:
         stage=COMPILE.name,
         job=COMPILE.job,
+        receipt=COMPILE.receipt,
     script:
         "../scripts/run_stage.py"
 
@@ -42,6 +43,7 @@ rule infer_trees:
     params:
         stage=INFER.name,
         job=INFER.job,
+        receipt=INFER.receipt,
     script:
         "../scripts/run_stage.py"
 
@@ -65,6 +67,7 @@ rule infer_under_hypothesis:
     params:
         stage=INFER.name,
         job=INFER.job,
+        receipt=INFER.receipt,
     script:
         "../scripts/run_stage.py"
 
@@ -84,5 +87,6 @@ rule combine_methods:
     params:
         stage=COMBINE.name,
         job=COMBINE.job,
+        receipt=COMBINE.receipt,
     script:
         "../scripts/run_stage.py"

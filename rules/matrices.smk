@@ -18,5 +18,6 @@ rule prepare_matrices:
     params:
         stage=MATRICES.name,
         job=MATRICES.job,
+        receipt=MATRICES.receipt,
     script:
         "../scripts/run_stage.py"

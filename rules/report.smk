@@ -17,6 +17,7 @@ rule record_settings:
     params:
         stage=SETTINGS.name,
         job=SETTINGS.job,
+        receipt=SETTINGS.receipt,
     script:
         "../scripts/run_stage.py"
 
@@ -42,6 +43,7 @@ rule draw_figures:
     params:
         stage=FIGURES.name,
         job=FIGURES.job,
+        receipt=FIGURES.receipt,
     script:
         "../scripts/run_stage.py"
 
@@ -61,5 +63,6 @@ rule write_report:
     params:
         stage=REPORT.name,
         job=REPORT.job,
+        receipt=REPORT.receipt,
     script:
         "../scripts/run_stage.py"

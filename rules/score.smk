@@ -17,6 +17,7 @@ rule score_trees:
     params:
         stage=SCORE.name,
         job=SCORE.job,
+        receipt=SCORE.receipt,
     script:
         "../scripts/run_stage.py"
 
@@ -34,5 +35,6 @@ rule tabulate_scores:
     params:
         stage=TABLES.name,
         job=TABLES.job,
+        receipt=TABLES.receipt,
     script:
         "../scripts/run_stage.py"

@@ -7,5 +7,6 @@ run_job(
     job=snakemake.params.job,
     outputs=list(snakemake.output),
     log_file=snakemake.log[0],
+    receipt=snakemake.params.receipt,
     threads=snakemake.threads,
 )

@@ -17,7 +17,7 @@ from bs4 import BeautifulSoup
 from helpers import FISHES, ROOT, cladebench, needs, program, rows_of, run_study
 from oracles import quartet_counts
 
-from cladebench import CladebenchError, read_analysis, read_tree
+from cladebench import CladebenchError, read_analysis, read_matrix, read_tree
 from cladebench.study.plan import make_plan
 from cladebench.study.preflight import preflight, read_study_file
 
@@ -127,10 +127,30 @@ def test_edits_rerun_only_what_they_touch(finished):
 
 
 def test_edits_count_in_a_copy_without_snakemakes_records(finished, tmp_path):
-    shutil.copytree(finished / "results", tmp_path / "results")
+    shutil.copytree(
+        finished / "results", tmp_path / "results", ignore=shutil.ignore_patterns("*.log")
+    )
     assert "Nothing to be done" in run_study(tmp_path, SMALL, "--dry-run")
     said = run_study(tmp_path, changed("methods", "equal", "replicates", to=41), "--dry-run")
     assert set(re.findall(r"output: results/s/analyses/d/(\S+)/", said)) == {"equal"}
+
+
+def test_restored_results_and_a_matrix_that_looks_old_are_not_taken_as_current(tmp_path):
+    path, made = tmp_path / "m.phy", tmp_path / "results/s/matrices/d/batch-001/m/matrix.nex"
+    study = SMALL | {"datasets": {"d": {"matrices": "m.phy"}}}
+
+    def first_cell():
+        run_study(tmp_path, study, "--until", "prepare_matrices")
+        return read_matrix(made).describe_cell(0, 0)
+
+    for cell in "01":
+        path.write_text(f"4 1\na {cell}\nb 0\nc 1\nd 1\n")
+        os.utime(path, (1e9, 1e9))
+        assert first_cell() == cell
+        shutil.copytree(tmp_path / "results", tmp_path / f"copy-{cell}")
+    shutil.rmtree(tmp_path / "results")
+    (tmp_path / "copy-0").rename(tmp_path / "results")
+    assert first_cell() == "1"
 
 
 def test_a_killed_study_on_one_core_and_in_one_batch_gives_the_same_tables(finished, tmp_path):

@@ -29,7 +29,8 @@ def write_files(folder: Path, files: Files) -> None:
         write_file(folder / name, content)
 
 
-def _digest(path: Path) -> str:
+def file_digest(path: Path) -> str:
+    """A hash of a file's content."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -41,7 +42,7 @@ def _record(folder: Path) -> dict[str, list[str]]:
 
 
 def _is_ours(path: Path, record: dict[str, list[str]]) -> bool:
-    return path.is_file() and _digest(path) in record.get(path.name, ())
+    return path.is_file() and file_digest(path) in record.get(path.name, ())
 
 
 def claim_folder(folder: Path, patterns: Collection[str]) -> None:
@@ -73,7 +74,9 @@ def publish(folder: Path, files: Files, patterns: Collection[str]) -> None:
         stale = [
             path for path in folder.iterdir() if path.name in record and _is_ours(path, record)
         ]
-        both = record | {name: [_digest(stage / name), *record.get(name, ())[:1]] for name in files}
+        both = record | {
+            name: [file_digest(stage / name), *record.get(name, ())[:1]] for name in files
+        }
         write_file(stage / _RECORD, json.dumps(both))
         (stage / _RECORD).replace(folder / _RECORD)
         for path in stale:

@@ -21,7 +21,10 @@ class CompileJob(Job):
 
 
 class MatricesJob(Job):
+    """`contents` are digests of the files that it reads, since an edited one may look older."""
+
     dataset: Dataset
+    contents: list[str]
     seed: int
 
 
@@ -54,6 +57,7 @@ class ScoreJob(Job):
     subject: str
     supports: dict[str, tuple[float, ...]]
     tree: str | None
+    contents: list[str]
     matrices: dict[str, str]
     analyses: dict[str, str]
 

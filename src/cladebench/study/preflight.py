@@ -152,7 +152,8 @@ def preflight(plan: Plan, study_files: Sequence[Path] = ()) -> list[str]:
     study, root = plan.study, Path(plan.root)
     for path in study_files:
         read_study_file(path)
-    if root.is_file() or (root.is_dir() and any(root.iterdir()) and not (root / "logs").is_dir()):
+    ours = (root / "logs").is_dir() or (root / "receipts").is_dir()
+    if root.is_file() or (root.is_dir() and any(root.iterdir()) and not ours):
         raise InputError(f"{root} has files that are not a study's; move them, or change name")
     if shutil.disk_usage(root if root.exists() else ".").free < _LEAST_FREE_BYTES:
         raise InputError(f"the disk is full; make room for {root.absolute()}")

@@ -1,5 +1,6 @@
 """Running one of the workflow's jobs: its log, its errors, and outputs that appear whole."""
 
+import hashlib
 import importlib
 import logging
 import os
@@ -12,7 +13,6 @@ from pathlib import Path
 from typing import get_type_hints
 
 from cladebench.core.errors import CladebenchError, explain
-from cladebench.study import receipts
 
 _logger = logging.getLogger("cladebench")
 log = _logger.info
@@ -35,7 +35,21 @@ def _remove(path: Path) -> None:
         path.unlink()
 
 
-def run_job(stage: str, job: str, outputs: Sequence[str], log_file: str, threads: int) -> None:
+def _digest(job: str) -> bytes:
+    return hashlib.sha256(job.encode()).hexdigest().encode()
+
+
+def is_done(job: str, receipt: str) -> bool:
+    """Whether a job's results were made as it now asks.
+
+    Snakemake's own record of that can be lost, or be about other results than a restored copy.
+    """
+    return Path(receipt).is_file() and Path(receipt).read_bytes() == _digest(job)
+
+
+def run_job(
+    stage: str, job: str, outputs: Sequence[str], log_file: str, receipt: str, threads: int
+) -> None:
     """Call `module.function` of the study's stages with a job's JSON, and exit if it fails.
 
     The function writes to a temporary path. That becomes the output, if there is one. If there are
@@ -44,9 +58,10 @@ def run_job(stage: str, job: str, outputs: Sequence[str], log_file: str, threads
     logging.raiseExceptions = False  # a full disk must not hide the message about it
     _logger.setLevel(logging.INFO)
     module, name = stage.split(".")
-    staged, receipt = Path(log_file).with_suffix(".partial"), Path(log_file + receipts.SUFFIX)
+    staged = Path(log_file).with_suffix(".partial")
     try:
-        receipt.unlink(missing_ok=True)
+        Path(receipt).parent.mkdir(exist_ok=True)
+        Path(receipt).unlink(missing_ok=True)
         _logger.addHandler(logging.FileHandler(log_file, "w", "utf-8"))
         function = getattr(importlib.import_module(f"cladebench.study.stage_{module}"), name)
         _remove(staged)
@@ -56,7 +71,7 @@ def run_job(stage: str, job: str, outputs: Sequence[str], log_file: str, threads
             Path(output).parent.mkdir(parents=True, exist_ok=True)
             (staged / Path(output).relative_to(common)).replace(output)
         _remove(staged)
-        receipt.write_text(receipts.receipt(stage, job), "utf-8")
+        Path(receipt).write_bytes(_digest(job))
         log("done")
     except Exception as error:
         _remove(staged)

@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from cladebench.core.settings import ConstraintSettings
 from cladebench.core.source import source_hash
+from cladebench.formats.folders import file_digest
 from cladebench.study import catalogue
 from cladebench.study.jobs import (
     CombineJob,
@@ -38,6 +39,11 @@ _ROOMS = ("core", "formats", "simulate", "parsimony", "bayes", "external", "comp
 
 def _source(*parts: str, stage: Sequence[str] = ()) -> str:
     return source_hash("core", "formats", *parts, *(f"study/{name}.py" for name in stage))
+
+
+@cache
+def _digest(name: str) -> str:
+    return file_digest(Path(name))
 
 
 def _strings(value: Any) -> Iterable[str]:
@@ -107,7 +113,8 @@ class Workflow:
         rooms = () if dataset.matrices else ("simulate", "parsimony/scoring.py")
         source = _source(*rooms, stage=["stage_matrices"])
         seed = 0 if dataset.matrices else self.study.seed
-        return MatricesJob(source=source, dataset=dataset.part(rows), seed=seed)
+        contents = [_digest(name) for name in self.matrices_inputs(wildcards)]
+        return MatricesJob(source=source, dataset=dataset.part(rows), contents=contents, seed=seed)
 
     def matrices_inputs(self, wildcards: Any) -> list[str]:
         dataset, _, rows = self._batch(wildcards)
@@ -176,6 +183,7 @@ class Workflow:
             subject=f"dataset {dataset.name}, method {method}",
             supports=self.study.supports(method),
             tree=dataset.files[dataset.settings.tree] if dataset.matrices else None,
+            contents=[_digest(name) for name in dataset.files.values()],
             matrices={name: str(path) for name, path in self.plan.places(dataset).items()},
             analyses={name: str(path) for name, path in self.plan.places(dataset, method).items()},
         )
