@@ -41,7 +41,7 @@ def study(dataset, method):
 
 def row(job, size, call, *commands):
     result, seconds = cpu_time(*call)
-    costs = [process_cost(CLADEBENCH, *words) if words else ("", 0) for words in commands]
+    costs = [process_cost(CLADEBENCH, *words) for words in commands]
     times = [cost[0] for cost in costs] + [""] * (2 - len(costs))
     show(job, size, seconds, *times, max((cost[1] for cost in costs), default=""))
     return result

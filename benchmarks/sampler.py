@@ -24,11 +24,10 @@ from cladebench.formats.tree_writers import newick
 
 
 def effective_samples(forest, count):
-    table, length = SplitTable.of(forest), len(forest) // count
-    runs = np.array([table.counts(slice(r * length, (r + 1) * length)) for r in range(count)])
-    p = runs.mean(axis=0) / length
+    runs = SplitTable.of(forest).counts_by_run(count) / (len(forest) // count)
+    p = runs.mean(axis=0)
     middling = (p >= 0.1) & (p <= 0.9)
-    return (p * (1 - p))[middling].sum() / (runs / length).var(axis=0, ddof=1)[middling].sum()
+    return (p * (1 - p))[middling].sum() / runs.var(axis=0, ddof=1)[middling].sum()
 
 
 def mrbayes_run(matrix, start, shape, proposals, chains, seed):

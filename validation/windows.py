@@ -5,13 +5,11 @@ mixes well. The overlaps give each window's share of the posterior (Vardi 1985),
 are then weighted back to the default exponential prior, of which 6e-6 lies beyond the last window.
 """
 
-import subprocess
-
 import numpy as np
 
 from cladebench.core.tree import Forest
 from cladebench.external import mrbayes
-from cladebench.external.programs import safe_names
+from cladebench.external.programs import run_program, safe_names
 from cladebench.formats.samples import read_mrbayes_run
 
 WINDOWS = {  # and the generations of each of its two runs
@@ -38,8 +36,7 @@ def run_window(matrix, settings, window, folder):
         prior = f"prset shapepr=uniform({window[0]:f},{window[1]:f})"
         chain = f"mcmc ngen={WINDOWS[window]} nchains=1 samplefreq={EVERY} mcmcdiagn=no file=out"
         (folder / "job.nex").write_text(mrbayes.script(data, [*commands, prior, MOVES, chain]))
-        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
-        subprocess.run(["mb", "job.nex"], cwd=folder, check=True, **quiet)
+        run_program([mrbayes.locate(settings), "job.nex"], folder, time_limit=86_400)
         (folder / "done").touch()
     for run in (1, 2):
         path = folder / f"out.run{run}.t"

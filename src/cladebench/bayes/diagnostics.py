@@ -42,8 +42,7 @@ def scale_reduction(runs: np.ndarray) -> float:
 
 def split_deviations(forest: Forest, runs: int) -> np.ndarray:
     """The standard deviation between runs of each common split's frequency."""
-    table, length = SplitTable.of(forest), len(forest) // runs
-    counts = np.array([table.counts(slice(r * length, (r + 1) * length)) for r in range(runs)])
+    counts, length = SplitTable.of(forest).counts_by_run(runs), len(forest) // runs
     common = counts[:, counts.max(axis=0) >= _COMMON * length] / length
     return np.asarray(common.std(axis=0, ddof=1))
 

@@ -41,6 +41,11 @@ class SplitTable:
         """How often each split occurs, in the trees or at the nodes that `where` selects."""
         return np.bincount(self.numbers[where].ravel(), minlength=len(self.origins))
 
+    def counts_by_run(self, runs: int) -> np.ndarray:
+        """(runs, splits): `counts` in each of some equal runs of the trees."""
+        length = len(self.forest) // runs
+        return np.array([self.counts(slice(r * length, (r + 1) * length)) for r in range(runs)])
+
     def spell(self, numbers: np.ndarray) -> list[int]:
         """The taxa of some splits."""
         parents = np.ascontiguousarray(self.forest.parents, np.int32)
