@@ -11,9 +11,9 @@ from statistics import geometric_mean, median
 
 from benchmarks.common import reference, show
 from cladebench import read_matrix
-from cladebench.parsimony.coding import Columns
-from cladebench.parsimony.scoring import Fit
-from cladebench.parsimony.search import Searcher, as_forest, best_so_far
+from cladebench.engines.parsimony.coding import Columns
+from cladebench.engines.parsimony.scoring import Fit
+from cladebench.engines.parsimony.search import Searcher, as_forest, best_so_far
 
 # The best length, the faster of TreeSearch 2.0 and MPBoot 1.1 to it, and the best at k = 10.
 KNOWN = {

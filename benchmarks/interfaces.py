@@ -16,7 +16,7 @@ import yaml
 
 import cladebench as api
 from benchmarks.common import CLADEBENCH, cpu_time, process_cost, show
-from cladebench.external.programs import safe_names
+from cladebench.engines.external.programs import safe_names
 from cladebench.formats.matrix_writers import nexus_matrix
 from cladebench.formats.tree_writers import newick
 from cladebench.simulate.settings import TreeSettings

@@ -14,11 +14,11 @@ import numpy as np
 
 from benchmarks.common import ROOT, cpu_time, process_cost, published, reference, show
 from cladebench import BayesSettings, SimulationSettings, read_matrix, read_tree, simulate_matrix
-from cladebench.bayes.sampler import sample
 from cladebench.core.splits import SplitTable
 from cladebench.core.tree import Forest
-from cladebench.external import mrbayes
-from cladebench.external.programs import safe_names
+from cladebench.engines.bayes.sampler import sample
+from cladebench.engines.external import mrbayes
+from cladebench.engines.external.programs import safe_names
 from cladebench.formats.samples import read_mrbayes_run
 from cladebench.formats.tree_writers import newick
 

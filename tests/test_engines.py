@@ -12,9 +12,9 @@ from helpers import FISHES, ROOT, matrix_of, needs, program, rows_of, run_study,
 from cladebench import CladebenchError, ParsimonySettings, read_matrix, read_trees, search
 from cladebench.core.constraints import build_constraints
 from cladebench.core.settings import CommandSettings, ConstraintSettings
+from cladebench.engines.parsimony.scoring import Fit
 from cladebench.formats.text import read_text
 from cladebench.formats.tnt_tags import parse_tags
-from cladebench.parsimony.scoring import Fit
 from cladebench.study.infer import infer
 from cladebench.study.preflight import read_study_file
 

@@ -14,7 +14,7 @@ from cladebench import (
     write_analysis,
 )
 from cladebench.core.tree import Forest
-from cladebench.external import mrbayes
+from cladebench.engines.external import mrbayes
 from cladebench.formats.samples import read_trace
 from cladebench.influence.fits import fit_rates, own_characters
 from cladebench.influence.likeness import alike_pairs

@@ -4,14 +4,14 @@ import pytest
 from helpers import measured_tree, needs, random_matrix
 
 from cladebench import BayesSettings, parse_trees
-from cladebench.bayes.likelihood import Likelihood
-from cladebench.core.mk import mk_characters
 from cladebench.core.tree import Tree
-from cladebench.external import mrbayes
-from cladebench.external.programs import run_program, safe_names
+from cladebench.engines.bayes.likelihood import Likelihood
+from cladebench.engines.external import mrbayes
+from cladebench.engines.external.programs import run_program, safe_names
 from cladebench.formats.matrices import parse_matrix
 from cladebench.formats.samples import read_trace
 from cladebench.formats.tree_writers import newick
+from cladebench.models.mk import mk_characters
 
 CODINGS = ["all", "variable", "informative"]
 

@@ -9,9 +9,9 @@ from cladebench import CladebenchError, ConstraintSettings, ParsimonySettings, p
 from cladebench.core.characters import step_bounds
 from cladebench.core.constraints import Constraint, build_constraints, random_tree
 from cladebench.core.tree import Forest, is_trivial, members
-from cladebench.parsimony.engine import dispensable
-from cladebench.parsimony.scoring import Fit, character_steps
-from cladebench.parsimony.synapomorphies import synapomorphies
+from cladebench.engines.parsimony.engine import dispensable
+from cladebench.engines.parsimony.scoring import Fit, character_steps
+from cladebench.engines.parsimony.synapomorphies import synapomorphies
 
 # Under symmetric resampling, the chance that two characters outweigh one by -2, -1, ... 4.
 MARGIN = np.convolve(np.convolve(*[[0.33, 0.34, 0.33]] * 2), [0.33, 0.34, 0.33])

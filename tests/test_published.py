@@ -10,7 +10,7 @@ from helpers import ROOT, rows_of, split_of
 from cladebench import ParsimonySettings, read_matrix, read_tree, search
 from cladebench.compare.counts import UNITS, Reference
 from cladebench.core.consensus import Consensus, shared_consensus, survives
-from cladebench.parsimony.scoring import Fit
+from cladebench.engines.parsimony.scoring import Fit
 
 COMBINED = ("k2", "k3", "k5", "k10")
 

@@ -7,12 +7,12 @@ from helpers import FISHES, matrix_of, names, needs, random_matrix
 from scipy import special, stats
 
 from cladebench import BayesSettings, ConstraintSettings, read_matrix, sample
-from cladebench.bayes import chain, sampler
-from cladebench.bayes.diagnostics import effective_size, scale_reduction
-from cladebench.bayes.likelihood import Likelihood
 from cladebench.core.constraints import build_constraints
-from cladebench.core.mk import mk_characters
 from cladebench.core.splits import SplitTable
+from cladebench.engines.bayes import chain, sampler
+from cladebench.engines.bayes.diagnostics import effective_size, scale_reduction
+from cladebench.engines.bayes.likelihood import Likelihood
+from cladebench.models.mk import mk_characters
 
 SIX = matrix_of("000111", "001101", "011000", "011001", "0011?0")
 PLAIN = {"priors": "exponential", "rates": "equal", "coding": "all"}

@@ -7,7 +7,7 @@ from scipy.linalg import expm
 
 from cladebench import CladebenchError, SimulationSettings, parse_trees, read_tree, simulate_matrix
 from cladebench.core.characters import is_variable, step_bounds
-from cladebench.parsimony.scoring import Fit
+from cladebench.engines.parsimony.scoring import Fit
 from cladebench.simulate.evolution import evolve, pyvolve_model
 from cladebench.simulate.missing import missing_cells
 from cladebench.simulate.settings import MissingSettings, TreeSettings

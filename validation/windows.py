@@ -8,8 +8,8 @@ are then weighted back to the default exponential prior, of which 6e-6 lies beyo
 import numpy as np
 
 from cladebench.core.tree import Forest
-from cladebench.external import mrbayes
-from cladebench.external.programs import run_program, safe_names
+from cladebench.engines.external import mrbayes
+from cladebench.engines.external.programs import run_program, safe_names
 from cladebench.formats.samples import read_mrbayes_run
 
 WINDOWS = {  # and the generations of each of its two runs

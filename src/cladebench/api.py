@@ -9,9 +9,9 @@ from cladebench.core.constraints import build_constraints
 from cladebench.core.errors import CladebenchError as CladebenchError
 from cladebench.core.matrix import Matrix
 from cladebench.core.names import find_taxa
+from cladebench.core.overrides import MatrixSettings as MatrixSettings
 from cladebench.core.settings import BayesSettings, ParsimonySettings
 from cladebench.core.settings import ConstraintSettings as ConstraintSettings
-from cladebench.core.settings import MatrixSettings as MatrixSettings
 from cladebench.core.tree import Tree
 from cladebench.formats.folders import publish
 from cladebench.formats.matrices import read_matrix

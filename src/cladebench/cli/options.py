@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.matrix import Matrix
-from cladebench.core.settings import MatrixSettings, validated
+from cladebench.core.overrides import MatrixSettings
+from cladebench.core.settings import validated
 from cladebench.formats.matrices import read_matrix
 
 

@@ -12,9 +12,9 @@ their sets divides. A node is `plain` if only such tips are below it, and then i
 
 import numpy as np
 
-from cladebench.core.jit import inline, kernel
-from cladebench.core.lanes import Vector, larger, load, opaque, smaller, spread, store, total
-from cladebench.core.random_kernels import index_hash
+from cladebench.compiled.jit import inline, kernel
+from cladebench.compiled.lanes import Vector, larger, load, opaque, smaller, spread, store, total
+from cladebench.compiled.random_kernels import index_hash
 
 
 @kernel

@@ -1,15 +1,36 @@
 """Applying a user's changes to the assumptions that a matrix file states."""
 
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.matrix import Matrix
 from cladebench.core.names import find_taxa
-from cladebench.core.settings import MatrixSettings
+from cladebench.core.settings import Characters, Names, Settings
 
 STEP_MATRIX = "step matrix"
+
+
+class MatrixSettings(Settings):
+    """Changes to the assumptions in a matrix file. Characters are written like `1-5 9` or `all`."""
+
+    unordered: Characters = ""
+    """Characters to treat as unordered, whatever the file says."""
+    ordered: Characters = ""
+    """Characters to treat as ordered. Applied after `unordered`."""
+    include: Characters = ""
+    """Characters to use although the file excludes them."""
+    exclude: Characters = ""
+    """Characters to leave out. Applied after `include`."""
+    weights: dict[Characters, Annotated[float, Field(ge=0, le=10_000)]] = {}
+    """Weights by character, such as `{"1-5": 2}`."""
+    restore: Names = ()
+    """Taxa to use although the file deletes them."""
+    delete: Names = ()
+    """Taxa to leave out."""
 
 
 def select_characters(ranges: str, count: int) -> np.ndarray:

@@ -35,7 +35,7 @@ class Settings(BaseModel):
     def _no_yes_for_numbers(cls, values: Any) -> Any:
         for name, value in values.items() if isinstance(values, Mapping) else ():
             field = cls.model_fields.get(name)
-            if isinstance(value, bool) and field and field.annotation is not bool:
+            if isinstance(value, bool) and field and field.annotation not in (bool, bool | None):
                 raise ValueError(f"{str(value).lower()} is not a value of {name}")
         return values
 
@@ -100,25 +100,6 @@ Names = Annotated[tuple[str, ...], OneOrMore]
 Characters = Annotated[str, BeforeValidator(_ranges)]
 Resampling = Literal["symmetric", "jackknife", "bootstrap"]
 Coding = Literal["all", "variable", "informative"]
-
-
-class MatrixSettings(Settings):
-    """Changes to the assumptions in a matrix file. Characters are written like `1-5 9` or `all`."""
-
-    unordered: Characters = ""
-    """Characters to treat as unordered, whatever the file says."""
-    ordered: Characters = ""
-    """Characters to treat as ordered. Applied after `unordered`."""
-    include: Characters = ""
-    """Characters to use although the file excludes them."""
-    exclude: Characters = ""
-    """Characters to leave out. Applied after `include`."""
-    weights: dict[Characters, Annotated[float, Field(ge=0, le=10_000)]] = {}
-    """Weights by character, such as `{"1-5": 2}`."""
-    restore: Names = ()
-    """Taxa to use although the file deletes them."""
-    delete: Names = ()
-    """Taxa to leave out."""
 
 
 class ConstraintSettings(Settings):

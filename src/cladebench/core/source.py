@@ -14,7 +14,7 @@ def source_hash(*parts: str, containing: str = "") -> str:
     """Hash the named rooms or files of the package, keeping only files with a given text."""
     digest = hashlib.sha256()
     for part in sorted(parts):
-        place = PACKAGE / part
+        place = PACKAGE / part if (PACKAGE / part).exists() else PACKAGE / "engines" / part
         for path in [place] if place.is_file() else sorted(place.glob("*.*")):
             content = path.read_bytes()
             if containing.encode() in content:

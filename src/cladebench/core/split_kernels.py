@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cladebench.core.jit import inline, kernel
-from cladebench.core.random_kernels import index_hash
+from cladebench.compiled.jit import inline, kernel
+from cladebench.compiled.random_kernels import index_hash
 
 
 @kernel

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from cladebench.core.errors import concerning
 from cladebench.core.matrix import Matrix
-from cladebench.core.overrides import overridden
-from cladebench.core.settings import MatrixSettings
+from cladebench.core.overrides import MatrixSettings, overridden
 from cladebench.formats import phylip
 from cladebench.formats.commands import is_nexus
 from cladebench.formats.nexus import read_nexus

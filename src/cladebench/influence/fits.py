@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cladebench.bayes.likelihood import Likelihood
 from cladebench.core.characters import is_variable
 from cladebench.core.matrix import Matrix
-from cladebench.core.mk import MkCharacters, mk_characters
 from cladebench.core.tree import Forest, Tree
 from cladebench.core.work import progress
+from cladebench.engines.bayes.likelihood import Likelihood
+from cladebench.models.mk import MkCharacters, mk_characters
 
 _SPACING = 0.2  # between the logs of the rates tried
 _FINE = np.linspace(-1, 1, 81)

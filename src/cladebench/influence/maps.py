@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln, xlogy
 
-from cladebench.core.mk import rate_matrix
 from cladebench.core.tree import Tree
+from cladebench.models.mk import rate_matrix
 
 MAX_CHANGES_PER_EDGE = 20.0  # expected; a faster character is saturated, and is mapped at this rate
 

@@ -13,8 +13,8 @@ import pyvolve
 from scipy.linalg import expm
 
 from cladebench.core.matrix import SYMBOLS
-from cladebench.core.mk import rate_matrix
 from cladebench.core.tree import Tree
+from cladebench.models.mk import rate_matrix
 from cladebench.simulate.settings import SimulationSettings
 
 _NO_LENGTH = 1e-8  # pyvolve draws nothing on a branch this short

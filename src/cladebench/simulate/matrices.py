@@ -7,7 +7,7 @@ from cladebench.core.errors import InputError
 from cladebench.core.matrix import Matrix, check_size
 from cladebench.core.seeds import derive_seed
 from cladebench.core.tree import Tree
-from cladebench.parsimony.scoring import Fit
+from cladebench.engines.parsimony.scoring import Fit
 from cladebench.simulate.evolution import evolve
 from cladebench.simulate.missing import missing_cells
 from cladebench.simulate.settings import SimulationSettings

@@ -17,7 +17,6 @@ from cladebench.core.analysis import Analysis
 from cladebench.core.constraints import Constraint
 from cladebench.core.errors import EngineError
 from cladebench.core.matrix import Matrix
-from cladebench.core.mk import mk_characters
 from cladebench.core.settings import (
     BayesSettings,
     CommandSettings,
@@ -25,6 +24,7 @@ from cladebench.core.settings import (
     ParsimonySettings,
 )
 from cladebench.core.source import source_hash
+from cladebench.models.mk import mk_characters
 
 
 @cache
@@ -37,15 +37,15 @@ def versions(*more: str) -> dict[str, str]:
 def check_program(settings: InferenceSettings) -> None:
     """Refuse a method whose program is missing."""
     if isinstance(settings, CommandSettings):
-        from cladebench.external import command
+        from cladebench.engines.external import command
 
         command.locate(settings)
     elif isinstance(settings, BayesSettings) and settings.engine == "mrbayes":
-        from cladebench.external import mrbayes
+        from cladebench.engines.external import mrbayes
 
         mrbayes.locate(settings)
     elif isinstance(settings, ParsimonySettings) and settings.engine == "tnt":
-        from cladebench.external import tnt
+        from cladebench.engines.external import tnt
 
         tnt.locate(settings)
 
@@ -55,18 +55,18 @@ def check_matrix(
 ) -> None:
     """Refuse a matrix or constraints that a method's engine cannot honour."""
     if isinstance(settings, CommandSettings):
-        from cladebench.external import command
+        from cladebench.engines.external import command
 
         command.given_matrix(matrix, settings)
     elif isinstance(settings, BayesSettings) and settings.engine == "mrbayes":
-        from cladebench.external import mrbayes
+        from cladebench.engines.external import mrbayes
 
         mrbayes.checked_characters(matrix, settings.completed())
         mrbayes.check_constraints(constraints, matrix.n_taxa)
     elif isinstance(settings, BayesSettings):
         mk_characters(matrix, settings.states, "all")
     elif settings.engine == "tnt":
-        from cladebench.external import tnt
+        from cladebench.engines.external import tnt
 
         tnt.check(matrix, constraints)
 
@@ -80,10 +80,10 @@ def _native(
     checkpoints: Path | None,
 ) -> Analysis:
     if isinstance(settings, ParsimonySettings):
-        from cladebench.parsimony.engine import search
+        from cladebench.engines.parsimony.engine import search
 
         return search(matrix, settings, constraints, seed, threads)
-    from cladebench.bayes.sampler import sample
+    from cladebench.engines.bayes.sampler import sample
 
     key = repr((matrix.taxa, settings, constraints, seed, source_hash("core", "bayes")))
     digest = hashlib.sha256(key.encode())
@@ -113,7 +113,7 @@ def _outside(
     threads: int,
     folder: Path,
 ) -> Analysis:
-    from cladebench.external import command, mrbayes, tnt
+    from cladebench.engines.external import command, mrbayes, tnt
 
     if isinstance(settings, CommandSettings):
         return command.run(matrix, settings, seed, threads, folder)

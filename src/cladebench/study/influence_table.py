@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from cladebench.bayes.diagnostics import effective_size
 from cladebench.compare.statistics import welch
 from cladebench.core.matrix import Matrix
 from cladebench.core.tree import Forest, members
+from cladebench.engines.bayes.diagnostics import effective_size
+from cladebench.engines.parsimony.scoring import character_steps
 from cladebench.influence.fits import Fits, fit_rates
 from cladebench.influence.likeness import alike_pairs
-from cladebench.parsimony.scoring import character_steps
 
 Row = dict[str, Any]
 LEADING = 10  # the most characters among which likeness is flagged

@@ -21,7 +21,7 @@ FILE_PATTERNS = {
 
 
 def _fit_tables(matrix: Matrix, analysis: Analysis) -> tuple[str, str]:
-    from cladebench.parsimony.scoring import Fit
+    from cladebench.engines.parsimony.scoring import Fit
 
     assert analysis.trees is not None
     fit = Fit.of(matrix, analysis.trees)
@@ -53,7 +53,7 @@ def _fit_tables(matrix: Matrix, analysis: Analysis) -> tuple[str, str]:
 
 
 def _synapomorphy_table(matrix: Matrix, analysis: Analysis, outgroup: int) -> str:
-    from cladebench.parsimony.synapomorphies import synapomorphies
+    from cladebench.engines.parsimony.synapomorphies import synapomorphies
 
     assert analysis.trees is not None
     rows: list[list[object]] = [["split", "character", "name", "from", "to"]]

@@ -12,8 +12,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from cladebench.core.errors import InputError, concerning
+from cladebench.core.overrides import MatrixSettings
 from cladebench.core.seeds import derive_seed
-from cladebench.core.settings import MatrixSettings, validated
+from cladebench.core.settings import validated
 from cladebench.core.source import WORKFLOW
 from cladebench.simulate.settings import Recipe
 from cladebench.simulate.variation import drawn, grid

@@ -35,7 +35,7 @@ def _seconds(settings: InferenceSettings, taxa: int, characters: int) -> float:
 
 def _megabytes(settings: InferenceSettings, taxa: int, characters: int, threads: int) -> float:
     if isinstance(settings, BayesSettings):
-        from cladebench.bayes.diagnostics import samples_wanted
+        from cladebench.engines.bayes.diagnostics import samples_wanted
 
         samples = 5e-5 * taxa * settings.runs * samples_wanted(settings)
         copies = (

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from cladebench.core.names import suggestion
+from cladebench.core.overrides import MatrixSettings
 from cladebench.core.settings import (
     BayesSettings,
     Characters,
     CommandSettings,
     ConstraintSettings,
-    MatrixSettings,
     Names,
     OneOrMore,
     ParsimonySettings,

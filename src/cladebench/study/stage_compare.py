@@ -16,12 +16,12 @@ from cladebench.core.names import name_key
 from cladebench.core.settings import ParsimonySettings
 from cladebench.core.splits import meeting
 from cladebench.core.tree import Tree, evenly_spaced, members, side_without, taxon_set
+from cladebench.engines.parsimony.engine import binary_optima, dispensable
 from cladebench.formats.folders import write_files
 from cladebench.formats.matrices import read_matrix
 from cladebench.formats.results import Files, consensus_values, read_analysis, versioned_json
 from cladebench.formats.tables import taxon_list, tsv_rows
 from cladebench.formats.tree_writers import consensus_nexus
-from cladebench.parsimony.engine import binary_optima, dispensable
 from cladebench.study.jobs import PlanJob
 from cladebench.study.outputs import analysis_facts
 from cladebench.study.plan import slug

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from cladebench.bayes.diagnostics import effective_size
 from cladebench.core.analysis import Analysis
 from cladebench.core.matrix import Matrix
 from cladebench.core.splits import meeting
+from cladebench.engines.bayes.diagnostics import effective_size
+from cladebench.engines.parsimony.scoring import character_steps
 from cladebench.formats.folders import write_file, write_files
 from cladebench.formats.results import read_analysis
 from cladebench.formats.tables import tsv_rows
 from cladebench.influence.fits import sampled_model_logs
-from cladebench.parsimony.scoring import character_steps
 from cladebench.study.influence_table import Row, Side, character_rows, side_totals
 from cladebench.study.jobs import PlanJob
 from cladebench.study.questions import Question

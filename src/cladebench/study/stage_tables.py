@@ -8,11 +8,11 @@ import numpy as np
 
 from cladebench.compare.measures import similarity
 from cladebench.core.errors import CladebenchError
+from cladebench.engines.parsimony.scoring import Fit
 from cladebench.formats.folders import write_file
 from cladebench.formats.matrices import read_matrix
 from cladebench.formats.results import read_versioned_json
 from cladebench.formats.tables import cell_text, tsv_lines, tsv_rows
-from cladebench.parsimony.scoring import Fit
 from cladebench.study import summaries
 from cladebench.study.catalogue import varying
 from cladebench.study.jobs import PlanJob

@@ -1,0 +1,95 @@
+"""The state of a run of chains, and what it samples from, as the kernels see them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cladebench.core.constraints import Constraint, random_tree
+from cladebench.core.settings import BayesSettings
+from cladebench.engines.bayes.gamma import rate_table
+from cladebench.engines.bayes.workspace import slots_of
+
+LENGTH, SCALE, SHAPE, LEAP, INTERCHANGE, REGRAFT = range(6)  # the moves; the first three are tuned
+CHANCES = 0.4, 1.0, 1.0, 1.0, 0.3, 0.8
+MIN_LENGTH, MAX_LENGTH = 1e-8, 100.0
+
+CHAIN = np.dtype(
+    [
+        ("log_likelihood", float),
+        ("total", float),  # the tree's length
+        ("shape", float),
+    ]
+)
+
+
+class Target(NamedTuple):
+    """The prior, and how often to try each move.
+
+    The log prior of branch lengths that total T is -length_rate * T - length_power * log T.
+    chances: float64 (6), by move: the chance of trying it at each opportunity.
+    rate_table: see `gamma.rate_table`.
+    sides: uint64 (words, 2n - 2, 2), for 64 constraints a word, whether a tip may be inside and
+        outside each. The rows of inner nodes are scratch.
+    forbidden: uint64 (words), the constraints whose split must be absent.
+    trial: int32 (slots), scratch.
+    """
+
+    length_rate: float
+    length_power: float
+    shape_rate: float
+    chances: np.ndarray
+    rate_table: np.ndarray
+    sides: np.ndarray
+    forbidden: np.ndarray
+    trial: np.ndarray
+
+
+class Run(NamedTuple):
+    """Everything that a run needs in order to go on. Chains are listed from cold to hot.
+
+    links, edges, lengths: (chains, ...), as in `Work`. chains: CHAIN records.
+    powers: float64 (chains), to which each raises the likelihood.
+    windows: float64 (chains, 3), the width of each tuned move. stream: uint64 (1).
+    """
+
+    links: np.ndarray
+    edges: np.ndarray
+    lengths: np.ndarray
+    chains: np.ndarray
+    powers: np.ndarray
+    windows: np.ndarray
+    stream: np.ndarray
+
+
+def new_target(n: int, settings: BayesSettings, constraints: Sequence[Constraint]) -> Target:
+    words = -(-len(constraints) // 64)
+    sides = np.full((words, 2 * n - 2, 2), ~np.uint64(0))
+    forbidden = np.zeros(words, np.uint64)
+    for index, constraint in enumerate(constraints):
+        word, bit = index // 64, np.uint64(1 << index % 64)
+        for side in (0, 1):
+            sides[word, np.flatnonzero(constraint.sides(n) == 2 - side), side] ^= bit
+        forbidden[word] |= bit * np.uint64(not constraint.required)
+    prior = (10.0, 0.0, 2.0) if settings.priors == "exponential" else (0.1, 2.0 * n - 4, 1.0)
+    chances = np.array(CHANCES)
+    chances[[SHAPE, LEAP]] *= settings.rates == "gamma"
+    return Target(*prior, chances, rate_table(), sides, forbidden, np.zeros(8 * n - 8, np.int32))
+
+
+def new_run(
+    taxa: Sequence[str], settings: BayesSettings, constraints: Sequence[Constraint], seed: int
+) -> Run:
+    """A run whose chains each start from a random tree, lengths and shape."""
+    rng = np.random.default_rng(seed)
+    count = settings.chains or 1
+    seeds = rng.integers(2**62, size=count).tolist()
+    links, edges = zip(*(slots_of(random_tree(taxa, constraints, s)) for s in seeds), strict=True)
+    chains = np.zeros(count, CHAIN)
+    chains["shape"] = rng.uniform(0.5, 2, count)
+    lengths = rng.uniform(0.02, 0.1, (count, 2 * len(taxa) - 3))
+    powers = 1 / (1 + settings.heat * np.arange(count))
+    stream = np.array([seed], np.uint64)
+    return Run(
+        np.array(links), np.array(edges), lengths, chains, powers, np.ones((count, 3)), stream
+    )

@@ -1,0 +1,294 @@
+"""The sampler's moves. Each leaves the posterior, with its likelihood raised to a power, intact.
+
+A local move acts at one slot, and needs every node to face that slot's edge. It is reversible
+with that slot held fixed and the order of slots round each node counted as part of the state.
+Walking round the tree is one-to-one on slots, so a fixed number of steps is exact as well.
+`index` picks a chain of the run, whose tree must be the one in `work`.
+"""
+
+import numpy as np
+
+from cladebench.compiled.jit import inline, inner
+from cladebench.compiled.random_kernels import uniform
+from cladebench.engines.bayes.chain import LEAP, MAX_LENGTH, MIN_LENGTH, SCALE, Run, Target
+from cladebench.engines.bayes.edge_kernels import set_edge
+from cladebench.engines.bayes.gamma import MAX_SHAPE, MIN_SHAPE
+from cladebench.engines.bayes.likelihood_kernels import around, evaluate, recompute
+from cladebench.engines.bayes.model import Model
+from cladebench.engines.bayes.partial_kernels import face, join
+from cladebench.engines.bayes.workspace import (
+    SPARE_NODES,
+    Work,
+    is_inner,
+    taxon_count,
+    turn,
+    turn_back,
+)
+
+_MARGIN = 3.0  # how far below its level, on average and in log units, a regraft's walk may pass
+
+
+@inline
+def _accepts(run: Run, log_ratio: float) -> bool:
+    return log_ratio >= 0 or uniform(run.stream) < np.exp(log_ratio)
+
+
+@inline
+def _length_prior(target: Target, old: float, new: float) -> float:
+    """The change in log prior between two tree lengths."""
+    return target.length_rate * (old - new) - target.length_power * np.log(new / old)
+
+
+@inline
+def connect(link: np.ndarray, a: int, b: int) -> None:
+    link[a], link[b] = b, a
+
+
+@inline
+def list_inner_slots(link: np.ndarray, slots: np.ndarray) -> None:
+    """List each inner node's slot that leads towards tip 0, parents first."""
+    slots[0] = link[0]
+    count = 1
+    for index in range(taxon_count(link) - 2):
+        for slot in (turn(slots[index]), turn_back(slots[index])):
+            slots[count] = link[slot]
+            count += is_inner(link, link[slot])
+
+
+@inner
+def _is_allowed(target: Target, link: np.ndarray, slots: np.ndarray) -> bool:
+    """Whether a tree meets the constraints: read as characters, required ones need one step."""
+    list_inner_slots(link, slots)
+    for word in range(len(target.forbidden)):
+        sides = target.sides[word]
+        once = twice = np.uint64(0)
+        for index in range(taxon_count(link) - 3, -2, -1):  # tip 0 joins last
+            slot = slots[max(index, 0)]
+            a, b = link[turn(slot)] >> 2, link[turn_back(slot)] >> 2
+            if index < 0:
+                a, b = 0, slot >> 2
+            inside, outside = sides[a, 0] & sides[b, 0], sides[a, 1] & sides[b, 1]
+            step = ~(inside | outside)
+            sides[slot >> 2, 0], sides[slot >> 2, 1] = inside | step, outside | step
+            once, twice = once | step, twice | (once & step)
+        if twice != target.forbidden[word]:
+            return False
+    return True
+
+
+@inline
+def copy_into(target: np.ndarray, source: np.ndarray) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@inner
+def set_rates(target: Target, model: Model, work: Work, shape: float) -> None:
+    """Set the categories' rates, by cubic interpolation in the table."""
+    table = target.rate_table
+    place = (np.log(shape) - table[0, 0]) / (table[1, 0] - table[0, 0])
+    row, x = int(place), place - int(place)
+    for category in range(4):
+        values = table[:, category + 1]
+        rate = (x - 1) * (x - 2) * (3 * (x + 1) * values[row] - x * values[row - 1])
+        rate += x * (x + 1) * ((x - 1) * values[row + 2] - 3 * (x - 2) * values[row + 1])
+        work.rates[category] = max(rate / 6, 0.0) if model.categories > 1 else 1.0
+
+
+@inline
+def move_length(
+    target: Target, model: Model, work: Work, run: Run, index: int, slot: int, step: float
+) -> bool:
+    """Multiply one edge's length by exp(step)."""
+    chain, edge = run.chains[index], work.edge[slot]
+    length = work.length[edge] * np.exp(step)
+    if not MIN_LENGTH <= length <= MAX_LENGTH:
+        return False
+    spare, total = len(work.length), chain.total + length - work.length[edge]
+    set_edge(model, work, spare, length)
+    nodes, edges = around(work, slot if is_inner(work.link, slot) else work.link[slot])
+    proposed = evaluate(model, work, nodes, (spare, edges[1], edges[2]))
+    gain = run.powers[index] * (proposed - chain.log_likelihood)
+    if not _accepts(run, gain + _length_prior(target, chain.total, total) + step):
+        return False
+    chain.log_likelihood, chain.total, work.length[edge] = proposed, total, length
+    set_edge(model, work, edge, length)
+    return True
+
+
+@inline
+def _telling_rate(work: Work, run: Run, reach: float, second: float) -> float:
+    """The mean rate, with each category weighted by its chance of a change within `reach`.
+
+    With chance `second` it is the second-fastest rate, which tells when the fastest is saturated.
+    """
+    if uniform(run.stream) < second:
+        return float(work.rates[2])
+    rates = weights = 0.0
+    for rate in work.rates:
+        weight = -np.expm1(-reach * rate)
+        rates, weights = rates + rate * weight, weights + weight
+    return rates / weights
+
+
+@inner
+def move_whole(
+    target: Target, model: Model, work: Work, run: Run, index: int, move: int, step: float
+) -> bool:
+    """Make a SCALE, SHAPE or LEAP move. Spoils all partials.
+
+    SCALE multiplies all lengths by exp(step), and SHAPE does so to the shape. LEAP draws the shape
+    from its prior. Slow characters go uncollected, so the data fix the rate of the others, and a
+    new shape comes with the lengths that keep that rate. Without this, a chain seldom passes
+    between a large shape and one so small that only the fastest category counts.
+    """
+    chain = run.chains[index]
+    shape, scale, ratio = chain.shape, np.exp(step), 0.0
+    if move != SCALE:
+        shape *= scale
+        ratio = target.shape_rate * (chain.shape - shape) + step
+        if move == LEAP:
+            shape, ratio = -np.log(uniform(run.stream)) / target.shape_rate, 0.0
+        if not MIN_SHAPE <= shape <= MAX_SHAPE:
+            return False
+        reach, second = 0.5 * 200 ** uniform(run.stream), 0.4 if move == LEAP else 0.0
+        set_rates(target, model, work, chain.shape)
+        scale = _telling_rate(work, run, reach, second)
+        set_rates(target, model, work, shape)
+        scale /= _telling_rate(work, run, reach, second)
+    for length in work.length:
+        if not MIN_LENGTH <= length * scale <= MAX_LENGTH:
+            return False
+    set_rates(target, model, work, shape)
+    proposed = recompute(model, work, scale, False)
+    ratio += run.powers[index] * (proposed - chain.log_likelihood) + len(work.length) * np.log(
+        scale
+    )
+    if not _accepts(run, ratio + _length_prior(target, chain.total, chain.total * scale)):
+        return False
+    chain.log_likelihood, chain.total, chain.shape = proposed, chain.total * scale, shape
+    for edge in range(len(work.length)):
+        work.length[edge] *= scale
+    return True
+
+
+@inline
+def swap_branches(link: np.ndarray, a: int, b: int) -> None:
+    """Exchange what hangs from two slots."""
+    far_a, far_b = link[a], link[b]
+    connect(link, a, far_b)
+    connect(link, b, far_a)
+
+
+@inline
+def move_interchange(
+    target: Target, model: Model, work: Work, run: Run, index: int, slot: int
+) -> None:
+    """Swap two subtrees across an inner edge (NNI). Each takes its own edge with it."""
+    chain, link, edge = run.chains[index], work.link, work.edge
+    other = link[slot]
+    a, b = turn(slot), turn_back(slot)
+    c, d = turn(other), turn_back(other)
+    if uniform(run.stream) < 0.5:
+        c, d = d, c
+    spare = len(work.facing)
+    join(model, work, spare, link[c] >> 2, edge[c], link[b] >> 2, edge[b])
+    edges = np.int64(edge[slot]), np.int64(edge[a]), np.int64(edge[d])
+    proposed = evaluate(model, work, (spare, link[a] >> 2, link[d] >> 2), edges)
+    if not _accepts(run, run.powers[index] * (proposed - chain.log_likelihood)):
+        return
+    if len(target.forbidden):
+        copy_into(target.trial, link)
+        swap_branches(target.trial, a, c)
+        if not _is_allowed(target, target.trial, work.todo[0]):
+            return
+    swap_branches(link, a, c)
+    edge[a], edge[c] = edge[c], edge[a]
+    work.facing[slot >> 2] = work.facing[other >> 2] = -1
+    chain.log_likelihood = proposed
+    face(model, work, slot)
+
+
+@inline
+def _regraft(link: np.ndarray, a: int, b: int, near: int) -> None:
+    """Move the node that has slots `a` and `b` onto the edge of `near`, with `a` towards it."""
+    far = link[near]
+    connect(link, link[a], link[b])
+    connect(link, a, near)
+    connect(link, b, far)
+
+
+@inline
+def move_regraft(target: Target, model: Model, work: Work, run: Run, index: int, slot: int) -> None:
+    """Prune what `slot` leads to, and regraft it by a slice-sampling step (Neal 2003).
+
+    The two edges left behind merge, so the tree's length does not change. Every other edge
+    offers one point, drawn uniformly, whose weight is its likelihood times the edge's length (the
+    Jacobian). A level is drawn below the present weight, and the subtree goes to any other point
+    above that level. The walk that finds them stops at points more than a random margin below it,
+    so it covers the same edges from wherever among them it starts. The occasional wide margin
+    lets a subtree cross a valley between islands of trees.
+    """
+    chain, link, edge, power = run.chains[index], work.link, work.edge, run.powers[index]
+    a, b = turn(slot), turn_back(slot)
+    merged = work.length[edge[a]] + work.length[edge[b]]
+    if merged > MAX_LENGTH:
+        return
+    level = power * chain.log_likelihood + np.log(merged * uniform(run.stream))
+    margin = -_MARGIN * np.log(uniform(run.stream))
+    spare_edge, spare = len(work.length), len(work.facing)
+    set_edge(model, work, spare_edge, merged)
+    slots, depths = work.todo[1], work.todo[2]  # a stack of edges to try, each by its near slot
+    count = found = 0
+    for end in (link[a], link[b]):
+        if is_inner(link, end):
+            slots[count], slots[count + 1] = turn(end), turn_back(end)
+            depths[count] = depths[count + 1] = 0
+            count += 2
+    chosen, chosen_part, chosen_likelihood = -1, 0.0, 0.0
+    while count:
+        count -= 1
+        near, depth = slots[count], depths[count]
+        back = work.facing[near >> 2]
+        beside = turn(near) if turn(near) != back else turn_back(near)
+        here = spare + SPARE_NODES + depth
+        behind, along = here - 1, edge[back]
+        if depth == 0:
+            behind, along = link[b if back == link[a] else a] >> 2, spare_edge
+        length = work.length[edge[near]]
+        part, jacobian = length * uniform(run.stream), np.log(length)
+        set_edge(model, work, spare_edge + 1, part)
+        set_edge(model, work, spare_edge + 2, length - part)
+        join(model, work, here, behind, along, link[beside] >> 2, edge[beside])
+        edges = spare_edge + 1, spare_edge + 2, np.int64(edge[slot])
+        proposed = evaluate(model, work, (here, link[near] >> 2, link[slot] >> 2), edges)
+        weight = power * proposed + jacobian
+        if weight > level and min(part, length - part) >= MIN_LENGTH:
+            found += 1
+            if uniform(run.stream) * found < 1:
+                chosen, chosen_part, chosen_likelihood = near, part, proposed
+        if weight > level - margin and is_inner(link, link[near]):
+            slots[count], slots[count + 1] = turn(link[near]), turn_back(link[near])
+            depths[count] = depths[count + 1] = depth + 1
+            count += 2
+    if not found:
+        return
+    if uniform(run.stream) < 0.5:
+        a, b = b, a
+    if len(target.forbidden):
+        copy_into(target.trial, link)
+        _regraft(target.trial, a, b, chosen)
+        if not _is_allowed(target, target.trial, work.todo[0]):
+            return
+    kept, freed, divided = edge[a], edge[b], edge[chosen]
+    edge[link[b]] = kept
+    edge[a] = edge[chosen] = freed
+    edge[b] = divided
+    _regraft(link, a, b, chosen)
+    rest = work.length[divided] - chosen_part
+    for number, length in ((kept, merged), (freed, chosen_part), (divided, rest)):
+        work.length[number] = length
+        set_edge(model, work, number, length)
+    work.facing[slot >> 2] = -1
+    chain.log_likelihood = chosen_likelihood
+    face(model, work, slot)

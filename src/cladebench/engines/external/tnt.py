@@ -1,0 +1,200 @@
+"""TNT as an engine. Each task is one run of TNT, with a script and a log of its own."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cladebench.core.analysis import Analysis
+from cladebench.core.consensus import BREMER, Consensus
+from cladebench.core.constraints import Constraint
+from cladebench.core.errors import EngineError, InputError
+from cladebench.core.matrix import Matrix, as_ranges
+from cladebench.core.seeds import program_seed
+from cladebench.core.settings import ParsimonySettings, Resampling
+from cladebench.core.tree import Forest, Tree, members
+from cladebench.engines.external.programs import (
+    find_program,
+    last_words,
+    reading_output,
+    run_program,
+    with_safe_names,
+)
+from cladebench.engines.parsimony.scoring import Fit, score_summary
+from cladebench.formats.folders import write_file
+from cladebench.formats.matrix_writers import tnt_matrix
+from cladebench.formats.text import read_text
+from cladebench.formats.tnt_tags import parse_tags
+from cladebench.formats.trees import read_trees
+
+_DAY = 86_400
+_MAX_WEIGHT = 1000
+_END = "cladebench_finished"
+_RESAMPLING = {"symmetric": "sym", "jackknife": "jak", "bootstrap": "boot"}
+_LICENCE = "If TNT has never been run here, start it once yourself to read and accept its licence"
+
+
+def locate(settings: ParsimonySettings) -> str:
+    advice = "Install TNT from its authors and accept its licence, or use engine: native"
+    return find_program(settings.program or "tnt", advice)
+
+
+def check(matrix: Matrix, constraints: Sequence[Constraint]) -> None:
+    """Refuse what TNT cannot be told."""
+    odd = matrix.active & ((matrix.weights % 1 > 0) | (matrix.weights > _MAX_WEIGHT))
+    if odd.any():
+        raise InputError(
+            f"TNT needs whole weights up to {_MAX_WEIGHT}, which characters "
+            f"{as_ranges(np.flatnonzero(odd).tolist())} lack; set weights, or use engine: native"
+        )
+    if any(not (each.inside | each.outside) & 1 for each in constraints):
+        raise InputError(
+            f"TNT roots its trees on the first taxon, so {matrix.taxa[0]!r} cannot float"
+        )
+
+
+def _force(constraints: Sequence[Constraint], n: int) -> list[str]:
+    groups = []
+    for each in constraints:
+        inside = each.outside if each.inside & 1 else each.inside
+        floating = members(((1 << n) - 1) ^ each.inside ^ each.outside)
+        taxa = " ".join(map(str, members(inside)))
+        loose = f" ({' '.join(map(str, floating))})" if floating else ""
+        groups.append(f"{'+' if each.required else '-'} [{taxa}{loose}]")
+    return [f"force {' '.join(groups)}", "constrain="] if groups else []
+
+
+@dataclass(frozen=True, eq=False)
+class _Session:
+    matrix: Matrix
+    settings: ParsimonySettings
+    constraints: tuple[Constraint, ...]
+    seed: int
+    folder: Path
+
+    def run(self, task: str, commands: Sequence[str], extra: Sequence[Constraint] = ()) -> str:
+        """Run a task's commands on the matrix, and return its log."""
+        settings, matrix = self.settings, self.matrix
+        memory = 256 + matrix.n_taxa * (matrix.n_characters + settings.max_trees) // 10_000
+        script = [
+            f"log {task}.log",
+            f"mxram {memory}",
+            "piwe-" if settings.concavity is None else f"piwe={settings.concavity:f}",
+            "proc matrix.tnt",
+            "taxname-",
+            f"rseed {program_seed(self.seed, task)}",
+            f"hold {settings.max_trees + 1}",
+            "collapse 3",
+            *_force([*self.constraints, *extra], matrix.n_taxa),
+            *commands,
+            f"quote {_END}",
+            "log/",
+            "quit",
+        ]
+        write_file(self.folder / f"{task}.run", "".join(f"{line};\n" for line in script))
+        arguments = [locate(settings), "bground", "proc", f"{task}.run,"]
+        log = self.folder / f"{task}.log"
+        try:
+            run_program(arguments, self.folder, settings.time_limit or _DAY, log.name)
+            with reading_output("TNT"):
+                text = read_text(log)
+        except EngineError as error:
+            raise EngineError(str(error) if log.exists() else f"{error}. {_LICENCE}") from None
+        if _END not in text:
+            raise EngineError(f"TNT stopped early: {last_words(self.folder, log.name)}")
+        return text
+
+    def trees(self, name: str) -> list[Tree]:
+        with reading_output("TNT"):
+            trees = read_trees(self.folder / name, self.matrix.taxa)
+            return [tree.with_taxa(self.matrix.taxa) for tree in trees]
+
+    def search(
+        self, task: str, after: Sequence[str], extra: Sequence[Constraint] = ()
+    ) -> tuple[Forest, Fit]:
+        """Search, and check that our own code gives TNT's score for every tree that it saved."""
+        saving = [f"tsave *{task}.tre", "save", "tsave/"]
+        log = self.run(task, [f"xmult={self.settings.xmult}", *after, *saving], extra)
+        forest = Forest.of(self.trees(f"{task}.tre"), self.matrix.taxa)
+        printed = re.findall(r"Best score[^:\n]*:\s*(\d+(?:\.\d+)?)", log)
+        if not printed:
+            raise EngineError(f"TNT reported no best score in {task}.log")
+        theirs = min(printed, key=float)
+        fit = Fit.of(self.matrix, forest)
+        ours = fit.score(self.settings.concavity)
+        places = len(theirs.partition(".")[2])
+        allowed = 0 if self.settings.concavity is None else 10.0 ** -(places or 5)
+        if (wrong := np.abs(ours - float(theirs)) > allowed + 1e-9).any():
+            raise EngineError(
+                f"TNT reported a score of {theirs}, but its tree {np.argmax(wrong) + 1} "
+                f"in {task}.tre scores {ours[wrong][0]:.6f}"
+            )
+        return forest, fit
+
+    def resample(self, kind: Resampling, splits: Sequence[int]) -> dict[str, np.ndarray]:
+        search = f"[mult=replic {self.settings.additions} hold 1;]"
+        options = f"replications {self.settings.replicates} gc frequency from 0 {search}"
+        commands = [
+            "proc consensus.tre",
+            "ttag=",
+            f"resample={_RESAMPLING[kind]} {options}",
+            "ttag/",
+        ]
+        log = self.run(kind, commands)
+        with reading_output("TNT"):
+            tags = parse_tags(log, self.matrix.taxa)
+            frequency, gc = np.array([tags[split] for split in splits]).reshape(-1, 2).T
+        return {f"{kind}-frequency": frequency, f"{kind}-gc": gc}
+
+    def best_without(self, number: int, split: int) -> float:
+        """The best score of a tree that lacks a split."""
+        banned = Constraint(split, split ^ ((1 << self.matrix.n_taxa) - 1), required=False)
+        sides = banned.inside, banned.outside
+        if any(
+            each.required and each.inside in sides and each.outside in sides
+            for each in self.constraints
+        ):
+            return np.inf
+        forest, fit = self.search(f"without{number}", [], [banned])
+        if not all(each.allows(forest[0]) for each in (banned, *self.constraints)):
+            raise EngineError(f"a tree in without{number}.tre breaks the constraints given to TNT")
+        return float(fit.score(self.settings.concavity)[0])
+
+
+def search(
+    matrix: Matrix,
+    settings: ParsimonySettings,
+    constraints: Sequence[Constraint],
+    seed: int,
+    folder: Path,
+) -> Analysis:
+    """Run TNT in an empty folder."""
+    check(matrix, constraints)
+    session = _Session(with_safe_names(matrix), settings, tuple(constraints), seed, folder)
+    write_file(folder / "matrix.tnt", tnt_matrix(session.matrix))
+    forest, fit = session.search("search", ["bbreak=tbr"])
+    session.run(
+        "consensus", ["proc search.tre", "nelsen *", "tsave *consensus.tre", "save /", "tsave/"]
+    )
+    splits = sorted(session.trees("consensus.tre")[0].splits())
+    if not all(set(splits) <= tree.splits() for tree in forest):
+        raise EngineError("TNT's consensus has a group that one of its trees lacks")
+    summary = score_summary(fit, settings.concavity)
+    complete = len(forest) < settings.max_trees
+    gaps = {}
+    if BREMER in settings.support or not complete:
+        gaps = {s: session.best_without(i, s) - summary["score"] for i, s in enumerate(splits)}
+        if min(gaps.values(), default=0) < -1e-8:
+            raise EngineError("TNT found a better tree under a constraint; give xmult more effort")
+        splits = [split for split in splits if gaps[split] > 1e-8]
+    supports: dict[str, np.ndarray] = {}
+    for kind in settings.resampling:
+        supports |= session.resample(kind, splits)
+    if BREMER in settings.support:
+        supports[BREMER] = np.array([round(gaps[split], 8) for split in splits])
+    trees = Forest(matrix.taxa, forest.parents[: settings.max_trees])
+    complete &= len(splits) == len(gaps) or not gaps
+    summary |= {"trees": len(trees), "all_trees_kept": complete, "program": "TNT"}
+    return Analysis(Consensus(matrix.taxa, tuple(splits), supports), summary, trees)

@@ -1,0 +1,234 @@
+"""What a tree's TBR neighbours say: other optimal trees, weak splits, and resampled consensus."""
+
+import numpy as np
+
+from cladebench.compiled.jit import inline, inner, kernel
+from cladebench.compiled.random_kernels import scramble
+from cladebench.compiled.references import by_reference
+from cladebench.engines.parsimony.coding import Coded
+from cladebench.engines.parsimony.set_kernels import must_change, refresh, settle
+from cladebench.engines.parsimony.tbr_kernels import add_taxa, climb, is_peak, list_moves, tree_hash
+from cladebench.engines.parsimony.tree_kernels import (
+    copy_tree,
+    export_tree,
+    hash_clades,
+    lay_out,
+    reconnect,
+    sibling,
+    tip_count,
+)
+from cladebench.engines.parsimony.workspace import PARENT, TIE, Work
+
+COMPLETE, CUT_SHORT, IMPROVED = range(3)
+
+
+@kernel
+def export_trees(work: Work, trees: np.ndarray, parents: np.ndarray, numbers: np.ndarray) -> None:
+    """Write uint32 (trees, 3, N) as a `Forest`'s parents, and each node's number there."""
+    for index in range(len(trees)):
+        lay_out(trees[index], work.order, work.position, work.size)
+        export_tree(trees[index], work.order, numbers[index], parents[index])
+
+
+@inline
+def _holds(work: Work, top: int, node: int) -> bool:
+    return work.position[top] <= work.position[node] < work.position[top] + work.size[top]
+
+
+@inline
+def _note(work: Work, node: int, cut: int, move: int, costs: np.ndarray, ways: np.ndarray) -> None:
+    if work.changes[move] < costs[node]:
+        costs[node] = work.changes[move]
+        ways[node, 0], ways[node, 1], ways[node, 2] = cut, work.moves[move, 0], work.moves[move, 1]
+
+
+@inner
+def _bound_splits(
+    coded: Coded, work: Work, limit: float, costs: np.ndarray, ways: np.ndarray
+) -> None:
+    """For each edge of a settled tree, the cheapest TBR move up to `limit` that removes it.
+
+    A move removes the edges between its cut and its two new ends.
+    costs: float64 (N), infinite where there is none. ways: uint32 (N, 3), for `reconnect`.
+    """
+    tree = work.tree
+    for node in range(len(costs)):
+        costs[node] = np.inf
+    for cut in range(1, len(costs)):
+        found = list_moves(coded, work, cut, limit, False)
+        cheapest = work.spots[2]  # by end, the best move that uses it
+        for node in range(len(costs) if found else 0):
+            cheapest[node] = found
+        for move in range(found):
+            for side in range(2):
+                end = work.moves[move, side]
+                if cheapest[end] == found or work.changes[move] < work.changes[cheapest[end]]:
+                    cheapest[end] = move
+        for end in range(1, len(costs) if found else 0):
+            move = cheapest[end]
+            if move == found or end == cut:
+                continue
+            joint = cut if _holds(work, cut, end) else tree[PARENT, cut]
+            node = tree[PARENT, end]
+            while node and not _holds(work, node, joint):
+                _note(work, node, cut, move, costs, ways)
+                node = tree[PARENT, node]
+            while not _holds(work, joint, end):
+                _note(work, joint, cut, move, costs, ways)
+                joint = tree[PARENT, joint]
+
+
+@kernel
+def bound_splits(
+    coded: Coded, work: Work, limit: float, costs: np.ndarray, ways: np.ndarray
+) -> None:
+    """`_bound_splits` for the tree in `work.tree`."""
+    coded, work = by_reference(coded), by_reference(work)
+    settle(coded, work)
+    _bound_splits(coded, work, limit, costs, ways)
+
+
+@kernel
+def rearrange(tree: np.ndarray, way: np.ndarray) -> None:
+    """Make a move that `bound_splits` found."""
+    reconnect(tree, way[0], way[1], way[2])
+
+
+@inner
+def _collapsed_hash(coded: Coded, work: Work, collapse: bool, supported: np.ndarray) -> np.uint64:
+    """Mark the inner edges whose minimum length is above zero, and hash the tree they make."""
+    tree = work.tree
+    refresh(coded, work)
+    hash_clades(tree, work.order, work.hashes[0])
+    found = np.uint64(0)
+    for node in range(tree.shape[1]):
+        parent = tree[PARENT, node]
+        supported[node] = node >= tip_count(tree) and parent != 0
+        if supported[node] and collapse:
+            supported[node] = must_change(coded, work, node, sibling(tree, node), parent)
+        if supported[node]:
+            found += scramble(work.hashes[0, node])
+    return found | np.uint64(1)
+
+
+@inner
+def _is_new(seen: np.ndarray, key: np.uint64) -> bool:
+    slot = np.int64(key >> np.uint64(1)) & (len(seen) - 1)
+    while seen[slot] and seen[slot] != key:
+        slot = (slot + 1) & (len(seen) - 1)
+    new = seen[slot] != key
+    seen[slot] = key
+    return new
+
+
+@kernel
+def collect_ties(
+    coded: Coded,
+    work: Work,
+    trial: Work,
+    starts: np.ndarray,
+    score: float,
+    collapse: bool,
+    effort: int,
+    trees: np.ndarray,
+    supported: np.ndarray,
+    seen: np.ndarray,
+) -> tuple[int, int]:
+    """Swap on trees with `score` until none is new. Returns their number and an outcome.
+
+    Trees count as the same if they are once collapsed. If a better tree turns up, the outcome is
+    IMPROVED and it is in `trial.tree`. It is CUT_SHORT if `trees` fills, or after `effort` ties.
+    starts: uint32 (starts, 3, N). trees: uint32 (capacity, 3, N). supported: bool (capacity, N).
+    seen: zeroed uint64 (a power of two, above capacity).
+    """
+    coded, work, trial = by_reference(coded), by_reference(work), by_reference(trial)
+    margin = TIE * (1 + 1e-5 * score)
+    count = swapped = started = cut = found = move = 0
+    while count < len(trees) and effort:
+        if started < len(starts):
+            copy_tree(trial.tree, starts[started])
+            started += 1
+            if settle(coded, trial) < score - margin:
+                return count, IMPROVED
+        elif move < found:
+            copy_tree(trial.tree, work.tree)
+            reconnect(trial.tree, cut, work.moves[move, 0], work.moves[move, 1])
+            if work.changes[move] < -margin:
+                return count, IMPROVED
+            move, effort = move + 1, effort - 1
+        else:
+            cut = cut % (len(work.order) - 1) + 1
+            if cut == 1:
+                if swapped == count:
+                    return count, COMPLETE
+                copy_tree(work.tree, trees[swapped])
+                settle(coded, work)
+                swapped += 1
+            move, found = 0, list_moves(coded, work, cut, TIE, False)
+            continue
+        if _is_new(seen, _collapsed_hash(coded, trial, collapse, supported[count])):
+            copy_tree(trees[count], trial.tree)
+            count += 1
+    return count, CUT_SHORT
+
+
+@kernel
+def resample(
+    coded: Coded,
+    work: Work,
+    weights: np.ndarray,
+    fallback: np.ndarray,
+    tied: np.ndarray,
+    costs: np.ndarray,
+    ways: np.ndarray,
+    parents: np.ndarray,
+    kept: np.ndarray,
+) -> None:
+    """Search under each row of `weights`, and mark the splits that all its best trees have.
+
+    A replicate makes len(tied) random additions with TBR, keeps the trees tied for best, and
+    drops any split that an equally good TBR move removes from one of them.
+    fallback: a tree that meets the constraints, for an addition that does not.
+    tied: uint32 (additions, 3, N), scratch, as are `costs` and `ways`.
+    parents: int32 (replicates, N), receives a best tree. kept: bool (replicates, N), its marks.
+    """
+    coded, work = by_reference(coded), by_reference(work)
+    n, nodes = tip_count(work.tree), work.tree.shape[1]
+    first, current, number = work.hashes[0], work.hashes[1], work.cuts
+    for replicate in range(len(weights)):
+        for character in range(len(work.weights)):
+            work.weights[character] = weights[replicate, character]
+        best, count, known = np.inf, 0, 0
+        for _ in range(len(tied)):
+            add_taxa(coded, work)
+            score = climb(coded, work, known)
+            while work.status[0].violations:
+                copy_tree(work.tree, fallback)
+                score = climb(coded, work, known)
+            if is_peak(work, known):
+                continue
+            work.peaks[known] = tree_hash(work)
+            known += 1
+            if score < best - TIE:
+                best, count = score, 0
+            if score <= best + TIE:
+                copy_tree(tied[count], work.tree)
+                count += 1
+        marks = kept[replicate]
+        for index in range(count):
+            copy_tree(work.tree, tied[index])
+            lay_out(work.tree, work.order, work.position, work.size)
+            hash_clades(work.tree, work.order, current)
+            if index == 0:
+                export_tree(work.tree, work.order, number, parents[replicate])
+                for node in range(n, nodes):
+                    first[number[node]] = current[node]
+                    marks[number[node]] = True
+            settle(coded, work)
+            _bound_splits(coded, work, TIE, costs, ways)
+            for split in range(n, nodes):
+                if marks[split]:
+                    firm = False
+                    for node in range(n, nodes):
+                        firm |= (current[node] == first[split]) & (costs[node] > TIE)
+                    marks[split] = firm

@@ -1,0 +1,1 @@
+"""What an analysis assumes: a parsimony criterion, or an Mk model."""
