@@ -17,11 +17,11 @@ import yaml
 import cladebench as api
 from benchmarks.common import CLADEBENCH, cpu_time, process_cost, show
 from cladebench.engines.external.programs import safe_names
+from cladebench.engines.registry import engine_for
 from cladebench.formats.matrix_writers import nexus_matrix
 from cladebench.formats.tree_writers import newick
 from cladebench.simulate.settings import TreeSettings
 from cladebench.simulate.trees import make_tree
-from cladebench.study.infer import load_kernels
 
 SIZES = "75x300", "750x300", "75x10000", "200", "2000"
 SEARCH = {"type": "parsimony", "hits": 1, "replicates": 10}
@@ -96,8 +96,8 @@ def score_rows(tips):
 
 
 def main():
-    load_kernels("parsimony", ("symmetric", "bremer"))
-    load_kernels("bayes")
+    engine_for(api.ParsimonySettings(support=["symmetric", "bremer"])).compile()
+    engine_for(api.BayesSettings()).compile()
     api.score(tree_of(5, 0), tree_of(5, 1))
     api.simulate_matrix(tree_of(5, 0), api.SimulationSettings(characters=1, rate=1))
     show("Job", "Size", "API", "Command", "Workflow", "MB")

@@ -14,8 +14,8 @@ import numpy as np
 from benchmarks.common import CLADEBENCH, ROOT, process_cost, show
 from cladebench import Analysis, SimulationSettings, read_tree, simulate_matrix
 from cladebench.core.consensus import Consensus
+from cladebench.core.files import write_files
 from cladebench.core.tree import Tree
-from cladebench.formats.folders import write_files
 from cladebench.formats.matrix_writers import nexus_matrix
 from cladebench.formats.results import analysis_files, versioned_json
 from cladebench.formats.tree_writers import newick

@@ -11,12 +11,15 @@ from helpers import FISHES, ROOT, matrix_of, needs, program, rows_of, run_study,
 
 from cladebench import CladebenchError, ParsimonySettings, read_matrix, read_trees, search
 from cladebench.core.constraints import build_constraints
-from cladebench.core.settings import CommandSettings, ConstraintSettings
+from cladebench.core.settings import ConstraintSettings
+from cladebench.engines.external.command_settings import CommandSettings
+from cladebench.engines.infer import infer
 from cladebench.engines.parsimony.scoring import Fit
+from cladebench.engines.protocol import Task
+from cladebench.engines.registry import engine_for
 from cladebench.formats.text import read_text
 from cladebench.formats.tnt_tags import parse_tags
-from cladebench.study.infer import infer
-from cladebench.study.preflight import read_study_file
+from cladebench.study.study_file import read_study_file
 
 KINDS = {"symmetric": "sym", "jackknife": "jak"}
 
@@ -100,7 +103,10 @@ def test_tnt_is_told_everything_and_its_licence_is_left_to_the_user(tmp_path):
     given = ConstraintSettings(require=["t2", "t3"], floating="t6")
     settings = ParsimonySettings(engine="tnt", program=program(tmp_path, "read answer || exit 1"))
     with pytest.raises(CladebenchError, match="start it once yourself"):
-        infer(matrix, settings, build_constraints(given, matrix.taxa), folder=tmp_path)
+        infer(
+            engine_for(settings),
+            Task(matrix, build_constraints(given, matrix.taxa), folder=tmp_path),
+        )
     assert "force + [1 2 (5)];\nconstrain=;" in (tmp_path / "search.run").read_text()
     written = read_matrix(tmp_path / "matrix.tnt")
     assert written.taxa[0] == "T1" and np.array_equal(written.cells, matrix.cells)
@@ -121,7 +127,7 @@ def test_the_real_tnt_agrees_with_the_native_engine(concavity):
 def test_the_shipped_iqtree_method():
     given = read_study_file(ROOT / "config/studies/iqtree.yaml")["methods"]["iqtree"]
     matrix = matrix_of(*["111000", "110000", "000011", "010000", "000100"] * 8)
-    found = infer(matrix, CommandSettings(**given)).consensus.values("ufboot")
+    found = infer(engine_for(CommandSettings(**given)), Task(matrix)).consensus.values("ufboot")
     assert set(found) == {split_of(s, matrix.taxa) for s in ("t1,t2", "t1,t2,t3", "t5,t6")}
     assert min(found.values()) > 90
 
@@ -141,4 +147,4 @@ def test_the_shipped_iqtree_method():
 def test_a_program_that_crashes_hangs_or_writes_rubbish(tmp_path, body, message):
     settings = CommandSettings(command=[program(tmp_path, body)], support="own", time_limit=0.5)
     with pytest.raises(CladebenchError, match=message):
-        infer(matrix_of("0011"), settings)
+        infer(engine_for(settings), Task(matrix_of("0011")))

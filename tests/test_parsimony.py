@@ -9,7 +9,7 @@ from cladebench import CladebenchError, ConstraintSettings, ParsimonySettings, p
 from cladebench.core.characters import step_bounds
 from cladebench.core.constraints import Constraint, build_constraints, random_tree
 from cladebench.core.tree import Forest, is_trivial, members
-from cladebench.engines.parsimony.engine import dispensable
+from cladebench.engines.parsimony.challenges import dispensable
 from cladebench.engines.parsimony.scoring import Fit, character_steps
 from cladebench.engines.parsimony.synapomorphies import synapomorphies
 

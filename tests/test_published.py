@@ -9,7 +9,8 @@ from helpers import ROOT, rows_of, split_of
 
 from cladebench import ParsimonySettings, read_matrix, read_tree, search
 from cladebench.compare.counts import UNITS, Reference
-from cladebench.core.consensus import Consensus, shared_consensus, survives
+from cladebench.core.consensus import Consensus, shared_consensus
+from cladebench.core.support import Support
 from cladebench.engines.parsimony.scoring import Fit
 
 COMBINED = ("k2", "k3", "k5", "k10")
@@ -99,7 +100,9 @@ def test_counts_are_those_of_the_r_package(folder):
         else:
             consensus = as_consensus(listed.get(key[:2], []), key[2], true.taxa)
         rows, values = list(run), consensus.supports[key[2]]
-        kept = survives(key[2], values, np.array([[float(row["threshold"])] for row in rows]))
+        kept = Support.named(key[2]).survives(
+            values, np.array([[float(row["threshold"])] for row in rows])
+        )
         for row, counts in zip(rows, true.series(consensus, kept), strict=True):
             assert counts[UNITS.index(row["unit"])].tolist() == [int(row[c]) for c in "sdr"], row
             checked += 1

@@ -10,9 +10,13 @@ from cladebench.core.errors import CladebenchError as CladebenchError
 from cladebench.core.matrix import Matrix
 from cladebench.core.names import find_taxa
 from cladebench.core.overrides import MatrixSettings as MatrixSettings
-from cladebench.core.settings import BayesSettings, ParsimonySettings
 from cladebench.core.settings import ConstraintSettings as ConstraintSettings
 from cladebench.core.tree import Tree
+from cladebench.engines.bayes.settings import BayesSettings
+from cladebench.engines.infer import file_patterns, full_files, infer
+from cladebench.engines.parsimony.settings import ParsimonySettings
+from cladebench.engines.protocol import MethodSettings, Task
+from cladebench.engines.registry import engine_for, engine_from
 from cladebench.formats.folders import publish
 from cladebench.formats.matrices import read_matrix
 from cladebench.formats.results import read_analysis as read_analysis
@@ -20,8 +24,6 @@ from cladebench.formats.trees import parse_trees as parse_trees
 from cladebench.formats.trees import read_tree as read_tree
 from cladebench.formats.trees import read_trees as read_trees
 from cladebench.simulate.settings import SimulationSettings
-from cladebench.study.infer import infer
-from cladebench.study.outputs import FILE_PATTERNS, full_files
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -29,31 +31,80 @@ if TYPE_CHECKING:
     from cladebench.compare.counts import Counts
 
 
-def _analyse(
-    matrix: Matrix, settings: ParsimonySettings | BayesSettings, seed: int, threads: int
-) -> Analysis:
-    matrix = matrix.for_analysis()
-    constraints = build_constraints(settings.constraints, matrix.taxa)
-    return infer(matrix, settings, constraints, seed=seed, threads=threads)
+def _analyse(matrix: Matrix, settings: MethodSettings, seed: int, threads: int) -> Analysis:
+    engine, matrix = engine_for(settings), matrix.for_analysis()
+    constraints = build_constraints(engine.constraints, matrix.taxa)
+    return infer(engine, Task(matrix, constraints, seed, threads))
 
 
 def search(
     matrix: Matrix, settings: ParsimonySettings | None = None, *, seed: int = 1, threads: int = 1
 ) -> Analysis:
-    """Find the most parsimonious trees, their strict consensus and its supports."""
+    """Find the most parsimonious trees, their strict consensus and its supports.
+
+    Parameters
+    ----------
+    matrix
+        As from `read_matrix`. Its deleted taxa and excluded characters are left out.
+    settings
+        Unset: equal weights, with symmetric resampling.
+    seed
+        Every random number derives from this.
+    threads
+        How many to use. They do not change the result.
+
+    Returns
+    -------
+    The optimal `trees`, their strict `consensus`, and the score in `facts`.
+
+    Examples
+    --------
+    >>> found = search(read_matrix("data/fishes.nex"), ParsimonySettings(support=[]))
+    >>> found.facts.score
+    63.0
+    """
     return _analyse(matrix, settings or ParsimonySettings(), seed, threads)
 
 
 def sample(
     matrix: Matrix, settings: BayesSettings | None = None, *, seed: int = 1, threads: int = 1
 ) -> Analysis:
-    """Sample the posterior under the Mk model. Check `summary["converged"]` in the result."""
+    """Sample the posterior under the Mk model.
+
+    Parameters
+    ----------
+    matrix, seed, threads
+        As for `search`.
+    settings
+        Unset: gamma rates, and four runs that last until they agree.
+
+    Returns
+    -------
+    The `trees` after burn-in with their `trace`, and their all-compatible `consensus`. Check
+    `facts.converged` before relying on them.
+
+    Examples
+    --------
+    >>> sample(read_matrix("data/fishes.nex"), BayesSettings(sweeps=20)).facts.converged
+    False
+    """
     return _analyse(matrix, settings or BayesSettings(), seed, threads)
 
 
 def score(tree: Tree, reference: Tree) -> "dict[str, Counts]":
     """The `quartets` and `splits` that are the same, different and unresolved in a tree.
 
+    Parameters
+    ----------
+    tree, reference
+        Trees with the same tips. They are compared unrooted.
+
+    Returns
+    -------
+    The `Counts` of each unit.
+
+    Examples
+    --------
     >>> tree, reference = parse_trees("((a,b),c,d,e); ((a,b),c,(d,e));")
     >>> score(tree, reference)["quartets"]
     Counts(s=3, d=0, r=2, undecided=0)
@@ -64,7 +115,27 @@ def score(tree: Tree, reference: Tree) -> "dict[str, Counts]":
 
 
 def simulate_matrix(tree: Tree, settings: SimulationSettings, *, seed: int = 1) -> Matrix:
-    """Evolve a matrix on a tree. Without lengths, every edge counts as 1."""
+    """Evolve a matrix on a tree.
+
+    Parameters
+    ----------
+    tree
+        Without lengths, every edge counts as 1.
+    settings
+        The model, the number of characters, and any cells to blank.
+    seed
+        The same seed gives the same matrix.
+
+    Returns
+    -------
+    A matrix with a row for each tip.
+
+    Examples
+    --------
+    >>> [tree] = parse_trees("((a,b),c,(d,e));")
+    >>> simulate_matrix(tree, SimulationSettings(characters=20, rate=0.1)).cells.shape
+    (5, 20)
+    """
     from cladebench.simulate import matrices, trees
 
     copied = settings.missing and settings.missing.matrix
@@ -82,11 +153,26 @@ def character_influence(
 ) -> "DataFrame":
     """King's table for two stored samples of trees, as `cladebench influence` writes it.
 
-    Its `attrs` hold the `totals` of each side, and `notes` on which trees were used.
+    Parameters
+    ----------
+    matrix
+        The matrix from which the trees were sampled.
+    trees_a, trees_b
+        For each hypothesis, trees with branch lengths: a file, a folder from `write_analysis`, or
+        a pattern that matches a file for each run.
+    burnin
+        The share of each file to discard. Unset: a quarter of MrBayes's files, and none of others.
+    most
+        About how many evenly spaced trees of each side to use. Unset: all.
+
+    Returns
+    -------
+    A row for each character, the most influential first. The table's `attrs` hold the `totals` of
+    each side, and `notes` on which trees were used.
     """
     from pandas import DataFrame
 
-    from cladebench.study.tree_samples import compare_samples
+    from cladebench.influence.samples import compare_samples
 
     rows, totals, notes = compare_samples(matrix.for_analysis(), trees_a, trees_b, burnin, most)
     table = DataFrame(rows)
@@ -97,8 +183,21 @@ def character_influence(
 def write_analysis(
     matrix: Matrix, analysis: Analysis, folder: str | PathLike[str], *, outgroup: str | None = None
 ) -> None:
-    """Write the files of `cladebench search` or `sample`. No file of the user's is replaced."""
+    """Write the files of `cladebench search` or `sample`, which `read_analysis` reads back.
+
+    Parameters
+    ----------
+    matrix
+        The matrix that was analysed.
+    analysis
+        From `search` or `sample`.
+    folder
+        It is made if need be. No file of the user's in it is replaced.
+    outgroup
+        The taxon on which trees are written. Unset: the first.
+    """
     matrix = matrix.for_analysis()
     root = find_taxa([outgroup or matrix.taxa[0]], matrix.taxa)[0]
-    patterns = FILE_PATTERNS[analysis.summary["settings"]["type"]]
-    publish(Path(folder), full_files(matrix, analysis, root), patterns)
+    engine = engine_from(analysis.facts.settings)
+    task = Task(matrix, build_constraints(engine.constraints, matrix.taxa), analysis.facts.seed)
+    publish(Path(folder), full_files(engine, task, analysis, root), file_patterns(engine))

@@ -1,87 +1,88 @@
-"""`cladebench search` and `cladebench sample`."""
+"""What `cladebench search` and `cladebench sample` share."""
 
 import shutil
 import tempfile
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from cladebench.cli.options import matrix_to_analyse, pairs, taxon_names, tell
-from cladebench.core.analysis import Analysis
+from cladebench.cli.options import (
+    TAXA,
+    add_matrix,
+    add_out,
+    matrix_to_analyse,
+    pairs,
+    positive,
+    taxon_names,
+    tell,
+)
+from cladebench.cli.setting_options import add_settings, given_settings
 from cladebench.core.constraints import build_constraints
-from cladebench.core.errors import EngineError, InputError, concerning
+from cladebench.core.errors import EngineError, concerning
 from cladebench.core.names import find_taxa
-from cladebench.core.settings import BayesSettings, ParsimonySettings, validated
+from cladebench.engines.infer import file_patterns, full_files, infer
+from cladebench.engines.protocol import MethodSettings, Task
+from cladebench.engines.registry import engine_for
 from cladebench.formats.folders import claim_folder, publish
-from cladebench.study.infer import check_matrix, check_program, infer
-from cladebench.study.outputs import FILE_PATTERNS, full_files, warnings_about
+
+_CONSTRAINTS = {
+    "require": "a clade that every tree must have",
+    "forbid": "a clade that no tree may have",
+    "floating": "taxa that may fall inside or outside those clades",
+}
+_KEPT = (".nex", ".tnt", ".run", ".log")  # of an outside program's files
 
 
-def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
-    """The settings that the options name."""
-    values = {name: getattr(arguments, name) for name in ("engine", *names)}
-    values["constraints"] = {
+def add_inference(parser: ArgumentParser, settings: type[MethodSettings], *names: str) -> None:
+    """The options of any analysis, and one for each of some settings."""
+    add_matrix(parser)
+    add_out(parser)
+    add = parser.add_argument
+    add("--seed", type=int, default=Task.seed, help="default: %(default)s")
+    threads = "default: %(default)s; it does not change the results"
+    add("--threads", type=positive, default=Task.threads, help=threads)
+    add("--outgroup", metavar="TAXON", help="default: the first taxon")
+    for name, purpose in _CONSTRAINTS.items():
+        add(f"--{name}", action="append", default=[], metavar=TAXA, help=purpose)
+    add_settings(parser, settings, *names)
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="any setting of a method")
+
+
+def method_values(arguments: Namespace, *names: str) -> dict[str, Any]:
+    """The settings that the options give."""
+    constraints = {
         "require": [taxon_names([clade]) for clade in arguments.require],
         "forbid": [taxon_names([clade]) for clade in arguments.forbid],
         "floating": taxon_names(arguments.floating),
     }
-    return {k: v for k, v in values.items() if v is not None} | pairs("--set", arguments.set)
+    values = given_settings(arguments, *names) | {"constraints": constraints}
+    return values | pairs("--set", arguments.set)
 
 
-def _analyse(arguments: Namespace, settings: ParsimonySettings | BayesSettings) -> Analysis:
+def analyse(arguments: Namespace, settings: MethodSettings) -> None:
+    """Run a method on the matrix, write its files, and say how it went."""
     matrix, out = matrix_to_analyse(arguments), arguments.out
+    engine = engine_for(settings).completed(matrix)
     with concerning("--outgroup"):
         outgroup = find_taxa([arguments.outgroup or matrix.taxa[0]], matrix.taxa)[0]
-    constraints = build_constraints(settings.constraints, matrix.taxa)
-    check_program(settings)
+    constraints = build_constraints(engine.constraints, matrix.taxa)
+    engine.programs()
     with concerning(arguments.matrix):
-        check_matrix(matrix, settings, constraints)
-    claim_folder(out, FILE_PATTERNS[settings.type])
-    native = settings.engine == "native"
-    folder = out if native else Path(tempfile.mkdtemp(prefix=f"{settings.engine}-", dir=out))
+        engine.check(matrix, constraints)
+    claim_folder(out, file_patterns(engine))
+    folder = Path(tempfile.mkdtemp(prefix=f"{engine.name}-", dir=out)) if engine.outside else out
+    task = Task(matrix, constraints, arguments.seed, arguments.threads, folder)
     try:
-        analysis = infer(
-            matrix,
-            settings,
-            constraints,
-            seed=arguments.seed,
-            threads=arguments.threads,
-            folder=folder,
-        )
+        analysis = infer(engine, task)
     except EngineError as error:
         raise EngineError(f"{arguments.matrix}: {error}\nIts files and log: {folder}") from None
-    files = full_files(matrix, analysis, outgroup)
-    for path in () if native else folder.iterdir():
-        if path.suffix in (".nex", ".tnt", ".run", ".log"):
-            files[f"engine-{path.name}"] = path.read_bytes()
-    publish(out, files, FILE_PATTERNS[settings.type])
-    if not native:
+    files = full_files(engine, task, analysis, outgroup)
+    if engine.outside:
+        kept = (path for path in folder.iterdir() if path.suffix in _KEPT)
+        files |= {f"engine-{path.name}": path.read_bytes() for path in kept}
+    publish(out, files, file_patterns(engine))
+    if engine.outside:
         shutil.rmtree(folder)
-    tell(warnings_about(analysis))
-    return analysis
-
-
-def search(arguments: Namespace) -> None:
-    values = _given(arguments, "concavity", "support", "replicates")
-    values.setdefault("support", ["symmetric"] if "replicates" in values else [])
-    settings = validated(ParsimonySettings, values)
-    if "replicates" in values and not settings.resampling:
-        raise InputError("--replicates needs --support symmetric, jackknife or bootstrap")
-    analysis = _analyse(arguments, settings)
-    summary = analysis.summary
-    print(
-        f"Best score: {summary['score']:.10g}. Trees: {summary['trees']}. "
-        f"Groups in their consensus: {len(analysis.reported.splits)}. Results: {arguments.out}"
-    )
-
-
-def sample(arguments: Namespace) -> None:
-    values = _given(arguments, "states", "coding", "correction", "ess")
-    analysis = _analyse(arguments, validated(BayesSettings, values))
-    summary = analysis.summary
-    print(
-        f"{'Converged' if summary['converged'] else 'NOT CONVERGED'}: ASDSF "
-        f"{summary['asdsf']:.4f}, least ESS {min(summary['ess'].values()):.0f}. "
-        f"Trees: {summary['samples']}. Groups in their consensus: "
-        f"{len(analysis.reported.splits)}. Results: {arguments.out}"
-    )
+    tell(analysis.facts.warnings())
+    groups = len(analysis.reported.splits)
+    print(f"{analysis.facts.headline()} Groups in their consensus: {groups}. Results: {out}")

@@ -1,21 +1,30 @@
 """`cladebench influence`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from pandas import DataFrame
 
-from cladebench.cli.options import matrix_to_analyse, taxon_names, tell
+from cladebench.cli.options import (
+    TAXA,
+    add_matrix,
+    add_out,
+    matrix_to_analyse,
+    positive,
+    taxon_names,
+    tell,
+)
 from cladebench.core.constraints import named_taxa
+from cladebench.core.files import Files
 from cladebench.figures.influence import Comparison, against_missing, ranked_bars
+from cladebench.figures.settings import FigureSettings
 from cladebench.figures.style import as_pdf, as_png, house_style
 from cladebench.formats.folders import claim_folder, publish
-from cladebench.formats.results import Files, versioned_json
+from cladebench.formats.results import versioned_json
 from cladebench.formats.tables import tsv_rows
-from cladebench.study.tree_samples import compare_samples
+from cladebench.influence.samples import MRBAYES_BURNIN, compare_samples
 
 _FIGURES = {"influence": ranked_bars, "missing": against_missing}
-_DPI = 200
 
 
 def _short_name(source: str) -> str:
@@ -23,7 +32,20 @@ def _short_name(source: str) -> str:
     return path.parent.name if path.name == "trees.nwk" else path.name
 
 
-def influence(arguments: Namespace) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    add_matrix(parser)
+    add = parser.add_argument
+    add("trees_a", help="trees with lengths: a file, a folder from sample, or 'a.run*.t' in quotes")
+    add("trees_b", help="the same for the other hypothesis")
+    add_out(parser)
+    burnin = f"share to discard (default: {MRBAYES_BURNIN} of MrBayes files, else 0)"
+    add("--burnin", type=float, help=burnin)
+    most = "most to use of each side (default: %(default)s)"
+    add("--trees", type=positive, default=1000, help=most)
+    add("--focal", action="append", default=[], metavar=TAXA, help="taxa whose states to list")
+
+
+def main(arguments: Namespace) -> None:
     matrix = matrix_to_analyse(arguments)
     focal = named_taxa(taxon_names(arguments.focal), matrix.taxa, {})
     pictures = [f"{name}.{kind}" for name in _FIGURES for kind in ("pdf", "png")]
@@ -40,7 +62,10 @@ def influence(arguments: Namespace) -> None:
     with house_style():
         for name, draw in _FIGURES.items():
             figure = draw({arguments.matrix.name: comparison})
-            files |= {f"{name}.pdf": as_pdf([figure]), f"{name}.png": as_png(figure, _DPI)}
+            files |= {
+                f"{name}.pdf": as_pdf([figure]),
+                f"{name}.png": as_png(figure, FigureSettings().dpi),
+            }
     publish(arguments.out, files, list(files))
     tell(notes)
     leading = comparison.ranked.head(5).itertuples()

@@ -2,14 +2,47 @@
 
 import csv
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
+from pathlib import Path
 
+from cladebench.cli.setting_options import add_settings, given_settings
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.matrix import Matrix
 from cladebench.core.overrides import MatrixSettings
 from cladebench.core.settings import validated
 from cladebench.formats.matrices import read_matrix
+
+TAXA = "TAXON,..."
+_RANGES = ("ordered", "unordered", "exclude", "include")
+_TAXON_LISTS = ("delete", "restore")
+_PLAIN = [
+    name for name in MatrixSettings.model_fields if name not in (*_RANGES, *_TAXON_LISTS, "weights")
+]
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 2**31:
+        raise ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def add_out(parser: ArgumentParser) -> None:
+    purpose = "the folder for the results"
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help=purpose)
+
+
+def add_matrix(parser: ArgumentParser) -> None:
+    """The matrix file, and an option for each of `MatrixSettings`."""
+    parser.add_argument("matrix", type=Path, help="a matrix file in any format")
+    title = "changes to the file's assumptions, with RANGES like '1-5 9' or all"
+    add = parser.add_argument_group(title).add_argument
+    for name in (*_RANGES, *_TAXON_LISTS):
+        meaning = str(MatrixSettings.model_fields[name].description).replace("`", "")
+        form = "RANGES" if name in _RANGES else TAXA
+        add(f"--{name}", action="append", default=[], metavar=form, help=meaning)
+    add("--weight", action="append", default=[], metavar="RANGES=W", help="Weight characters.")
+    add_settings(parser, MatrixSettings, *_PLAIN)
 
 
 def taxon_names(lists: Iterable[str]) -> list[str]:
@@ -32,9 +65,8 @@ def pairs(option: str, texts: Iterable[str]) -> dict[str, str]:
 
 def written_matrix(arguments: Namespace) -> Matrix:
     """The matrix as in its file, with the changes that the options ask for."""
-    given = vars(arguments)
-    changes = {name: given[name] for name in ("ordered", "unordered", "exclude", "include")}
-    changes |= {name: taxon_names(given[name]) for name in ("delete", "restore")}
+    changes = given_settings(arguments, *_PLAIN, *_RANGES)
+    changes |= {name: taxon_names(vars(arguments)[name]) for name in _TAXON_LISTS}
     changes["weights"] = pairs("--weight", arguments.weight)
     return read_matrix(arguments.matrix, validated(MatrixSettings, changes))
 

@@ -1,12 +1,14 @@
 """What every engine returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from cladebench.core.consensus import POSTERIOR, Consensus
+from cladebench.core.consensus import Consensus
+from cladebench.core.summary import SampleSummary, Summary
+from cladebench.core.support import MAJORITY, POSTERIOR, Support
 from cladebench.core.tree import Forest
 
 
@@ -18,24 +20,37 @@ class Analysis:
     ----------
     consensus
         The strict consensus of the optimal trees, or the all-compatible consensus of a sample.
-    summary
-        The score or diagnostics, with the settings, seed and versions. Plain JSON values.
+    facts
+        The score or diagnostics, with the settings, seed and versions.
     trees
         The optimal trees, or the samples after burn-in. None when only the consensus is known.
     trace
         For a Bayesian analysis, one array per name with a value for each tree: `run` (from 1),
         `step`, `log_likelihood`, `tree_length` and, with gamma rates, `shape`.
+    compatible
+        For resampled parsimony, the all-compatible consensus of each kind's replicates, by the
+        name of its one support, such as `symmetric-compatible`.
     """
 
     consensus: Consensus
-    summary: Mapping[str, Any]
+    facts: Summary = field(default_factory=Summary)
     trees: Forest | None = None
     trace: Mapping[str, np.ndarray] | None = None
+    compatible: Mapping[str, Consensus] = field(default_factory=dict)
+
+    def consensus_for(self, support: Support) -> Consensus:
+        """The consensus that a support collapses."""
+        return self.compatible[support.name] if support.own_consensus else self.consensus
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The facts as plain values, as in `summary.json`."""
+        return self.facts.values()
 
     @property
     def reported(self) -> Consensus:
         """The consensus to show: of a sample, the majority rule unless all was asked for."""
-        wanted = self.summary.get("settings", {}).get("consensus")
-        if POSTERIOR in self.consensus.supports and wanted != "all-compatible":
-            return self.consensus.collapse(POSTERIOR, 50)
+        sampled = isinstance(self.facts, SampleSummary)
+        if sampled and self.facts.settings.get("consensus") != "all-compatible":
+            return self.consensus.collapse(POSTERIOR.name, MAJORITY)
         return self.consensus

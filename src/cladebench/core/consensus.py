@@ -5,16 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from cladebench.core.support import Support
 from cladebench.core.tree import Tree
-
-BREMER = "bremer"
-POSTERIOR = "posterior"
-_ROUNDING = 1e-9
-
-
-def survives(support: str, values: np.ndarray, thresholds: np.ndarray | float) -> np.ndarray:
-    """Whether each value is kept: Bremer support must exceed a threshold, others reach it."""
-    return values >= thresholds + (_ROUNDING if support == BREMER else -_ROUNDING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +28,7 @@ class Consensus:
 
     def collapse(self, support: str, threshold: float) -> "Consensus":
         """Keep the splits whose support passes a threshold."""
-        kept = np.flatnonzero(survives(support, self.supports[support], threshold))
+        kept = np.flatnonzero(Support.named(support).survives(self.supports[support], threshold))
         return replace(
             self,
             splits=tuple(self.splits[index] for index in kept),

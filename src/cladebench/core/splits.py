@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cladebench.core.consensus import POSTERIOR, Consensus
+from cladebench.core.consensus import Consensus
 from cladebench.core.constraints import Constraint
 from cladebench.core.split_kernels import find_divided, number_splits, spell_splits
+from cladebench.core.support import POSTERIOR
 from cladebench.core.tree import Forest, compatible, side_without
 
 
@@ -60,6 +61,16 @@ class SplitTable:
             numbers = order[start : start + 512]
             yield from zip(numbers.tolist(), self.spell(numbers), strict=True)
 
+    def all_compatible(self, counts: np.ndarray) -> dict[int, int]:
+        """By its taxa, the number of each split that fits with all the commoner ones chosen."""
+        chosen: dict[int, int] = {}
+        for number, split in self.ranked(counts):
+            if all(compatible(split, other) for other in chosen):
+                chosen[split] = number
+                if len(chosen) == len(self.forest.taxa) - 3:
+                    break
+        return chosen
+
 
 def posterior_consensus(forest: Forest) -> Consensus:
     """The all-compatible consensus of a sample, with each edge's mean length where it occurs.
@@ -69,12 +80,7 @@ def posterior_consensus(forest: Forest) -> Consensus:
     n = len(forest.taxa)
     table = SplitTable.of(forest)
     counts = table.counts()
-    chosen: dict[int, int] = {}
-    for number, split in table.ranked(counts):
-        if all(compatible(split, other) for other in chosen):
-            chosen[split] = number
-            if len(chosen) == n - 3:
-                break
+    chosen = table.all_compatible(counts)
     numbers = list(chosen.values())
     lengths = None
     if forest.lengths is not None:
@@ -82,7 +88,7 @@ def posterior_consensus(forest: Forest) -> Consensus:
         lengths = dict(zip(chosen, (sums / counts)[numbers].tolist(), strict=True))
         tips = forest.lengths[:, :n].mean(axis=0, dtype=float)
         lengths |= {side_without(1 << tip, n): float(tips[tip]) for tip in range(n)}
-    supports = {POSTERIOR: 100 * counts[numbers] / len(forest)}
+    supports = {POSTERIOR.name: 100 * counts[numbers] / len(forest)}
     return Consensus(forest.taxa, tuple(chosen), supports, lengths)
 
 

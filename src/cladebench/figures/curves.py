@@ -7,10 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from pandas import DataFrame, to_numeric
 
+from cladebench.core.support import BREMER, BREMER_IMPLIED, Scale, Support
 from cladebench.figures.style import GREY, legend, look, new_figure, short, title
 from cladebench.figures.ternary import method_looks
 
 FEW_SPLITS = 20
+_IMPLIED = "bremer, implied weights"
 
 
 def _panels(count: int) -> tuple[Figure, list[Axes]]:
@@ -42,15 +44,16 @@ def accuracy(matched: DataFrame, methods: Sequence[str]) -> Figure:
 
 def calibration(bands: DataFrame, methods: Sequence[str]) -> Figure:
     """From one dataset's rows of `calibration.tsv`: a panel for each support."""
-    fractional = bands[(bands.support == "bremer") & (bands.to % 1 > 0)].method
-    implied = (bands.support == "bremer") & bands.method.isin(fractional)
-    groups = bands.groupby(bands.support.mask(implied, "bremer, implied weights"), sort=False)
+    fractional = bands[(bands.support == BREMER.name) & (bands.to % 1 > 0)].method
+    implied = (bands.support == BREMER.name) & bands.method.isin(fractional)
+    groups = bands.groupby(bands.support.mask(implied, _IMPLIED), sort=False)
     figure, panels = _panels(groups.ngroups)
     for index, (axes, (support, table)) in enumerate(zip(panels, groups, strict=False)):
-        if not support.startswith("bremer"):
-            axes.set_xlim(-102 if support.endswith("-gc") else -2, 102)
+        measure = BREMER_IMPLIED if support == _IMPLIED else Support.named(support)
+        if not measure.is_bremer:
+            axes.set_xlim(-102 if measure.scale == Scale.GC else -2, 102)
             axes.plot([0, 100], [0, 100], ":", color=GREY, linewidth=0.8)
-        elif "implied" in support:
+        elif measure == BREMER_IMPLIED:
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter("")

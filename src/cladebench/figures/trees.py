@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from cladebench.core.consensus import BREMER, Consensus
+from cladebench.core.consensus import Consensus
+from cladebench.core.support import NO_SUPPORT, Support
 from cladebench.core.tree import Tree
 from cladebench.figures.style import COLOURS, new_figure, short, title
 
@@ -71,10 +72,10 @@ def tree_figure(taxa: int, columns: int, rows: int = 1) -> Figure:
     return new_figure(rows * height + 0.4, max(PANEL_WIDTH * columns, 4.8))
 
 
-def _draw_consensus(axes: Axes, consensus: Consensus, outgroup: int, support: str) -> None:
+def _draw_consensus(axes: Axes, consensus: Consensus, outgroup: int, support: Support) -> None:
     tree = consensus.tree(outgroup)
     drawing, splits = Drawing(axes, tree, outgroup), tree.node_splits()[:-1]
-    values = consensus.values(support) if support in consensus.supports else {}
+    values = consensus.values(support.source) if support.source in consensus.supports else {}
     against = [values.get(split, 0) < 0 for split in splits]
     styles = [(0, (2, 1)) if negative else "-" for negative in against]
     colours = [COLOURS[7] if negative else "black" for negative in against]
@@ -82,13 +83,13 @@ def _draw_consensus(axes: Axes, consensus: Consensus, outgroup: int, support: st
     drawing.name_tips()
     for node, split in enumerate(splits):
         if split in values:
-            text = f"{values[split]:.2g}" if support == BREMER else f"{values[split]:.0f}"
+            text = f"{values[split]:.2g}" if support.is_bremer else f"{values[split]:.0f}"
             style = {"ha": "right", "va": "bottom", "fontsize": 0.7 * drawing.size}
             drawing.write(node, text, (-0.5, 0.3), color=colours[node], **style)
 
 
 def consensus_trees(
-    panels: Mapping[str, Consensus], outgroup: str, support: str, converged: bool
+    panels: Mapping[str, Consensus], outgroup: str, support: Support, converged: bool
 ) -> Figure:
     """Forms of one method's consensus, by title, labelled with one support."""
     figure = tree_figure(max(len(each.taxa) for each in panels.values()), len(panels))
@@ -98,6 +99,6 @@ def consensus_trees(
         _draw_consensus(axes, consensus, root, support)
         rooted = f"{name}. Rooted on {short(consensus.taxa[root])}"
         title(axes, index if len(panels) > 1 else None, rooted, 52)
-    numbers = "" if support == "none" else f"Numbers: {support}."
+    numbers = "" if support == NO_SUPPORT else f"Numbers: {support.name}."
     figure.supxlabel(numbers + ("" if converged else " NOT CONVERGED."), fontsize=8)
     return figure

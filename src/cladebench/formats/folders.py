@@ -1,38 +1,16 @@
-"""Writing files whole or not at all, and never over a user's own."""
+"""Writing a command's files into a folder, never over a user's own."""
 
-import hashlib
 import json
 import tempfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
+from contextlib import ExitStack
 from fnmatch import fnmatch
 from pathlib import Path
 
 from cladebench.core.errors import InputError
-from cladebench.formats.results import Files
+from cladebench.core.files import Files, atomically, file_digest, fill, write_file
 
 _RECORD = ".cladebench-files.json"
-
-
-def write_file(path: Path, content: Iterable[str] | bytes) -> None:
-    """Write bytes, a text, or pieces of text."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(content, bytes):
-        path.write_bytes(content)
-        return
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines([content] if isinstance(content, str) else content)
-
-
-def write_files(folder: Path, files: Files) -> None:
-    """Write files into a folder."""
-    for name, content in files.items():
-        write_file(folder / name, content)
-
-
-def file_digest(path: Path) -> str:
-    """A hash of a file's content."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _record(folder: Path) -> dict[str, list[str]]:
@@ -68,18 +46,12 @@ def publish(folder: Path, files: Files, patterns: Collection[str]) -> None:
     """Put a command's files, which `patterns` cover, in place of those from its last run."""
     claim_folder(folder, patterns)
     record = _record(folder)
-    with tempfile.TemporaryDirectory(prefix=".cladebench-", dir=folder) as name:
-        stage = Path(name)
-        write_files(stage, files)
-        stale = [
-            path for path in folder.iterdir() if path.name in record and _is_ours(path, record)
-        ]
-        both = record | {
-            name: [file_digest(stage / name), *record.get(name, ())[:1]] for name in files
-        }
-        write_file(stage / _RECORD, json.dumps(both))
-        (stage / _RECORD).replace(folder / _RECORD)
-        for path in stale:
+    earlier = [folder / name for name in record if _is_ours(folder / name, record)]
+    with ExitStack() as stack:  # none takes its place until all are written
+        for name, content in files.items():
+            draft = stack.enter_context(atomically(folder / name))
+            fill(draft, content)
+            record[name] = [file_digest(draft), *record.get(name, ())[:1]]
+        write_file(folder / _RECORD, json.dumps(record))
+        for path in earlier:
             path.unlink()
-        for name in files:
-            (stage / name).replace(folder / name)

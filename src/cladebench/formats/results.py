@@ -1,7 +1,9 @@
 """An `Analysis` as a folder of files, and back."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
+from math import ceil
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,8 @@ import numpy as np
 from cladebench.core.analysis import Analysis
 from cladebench.core.consensus import Consensus
 from cladebench.core.errors import InputError, concerning
+from cladebench.core.files import Files
+from cladebench.core.summary import summary_from
 from cladebench.core.tree import Forest, evenly_spaced, side_without
 from cladebench.formats.samples import read_sample, read_trace
 from cladebench.formats.tables import taxon_list, tsv
@@ -20,7 +24,14 @@ from cladebench.formats.trees import read_trees
 
 FORMAT_VERSION = 1
 
-Files = dict[str, Iterable[str] | bytes]  # by name: text, pieces of text, or bytes
+ANALYSIS_FILES = (
+    "consensus.nex",
+    "consensus.json",
+    "splits.tsv",
+    "trees.nwk",
+    "summary.json",
+    "compatible.json",
+)
 
 
 def versioned_json(values: Mapping[str, Any], indent: int | None = 1) -> str:
@@ -71,20 +82,32 @@ def consensus_from(stored: Mapping[str, Any]) -> Consensus:
     )
 
 
+def _thinned_runs(runs: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` of a sample's rows, at one interval within each run, which Tracer needs."""
+    rows = [np.flatnonzero(runs == run) for run in np.unique(runs)[:most]]
+    interval = ceil(len(rows[0]) / (most // len(rows)))
+    return np.concatenate([run[::interval] for run in rows])
+
+
 def analysis_files(analysis: Analysis, outgroup: int = 0, keep_trees: int | None = None) -> Files:
     """The files that hold an analysis. `keep_trees` thins the trees and traces that are stored."""
     whole, shown = analysis.consensus, analysis.reported
     n = len(whole.taxa)
     sides = [taxon_list(side_without(split, n, outgroup), whole.taxa) for split in shown.splits]
-    unconverged = analysis.summary.get("converged") is False
+    unconverged = analysis.facts.unconverged
     marks = {"converged": [False] * len(sides)} if unconverged else {}
     files: Files = {
         "consensus.nex": consensus_nexus(shown, outgroup, "NOT CONVERGED" if unconverged else ""),
         "splits.tsv": tsv({"split": sides, **shown.supports, **marks}),
         "consensus.json": versioned_json(consensus_values(whole), indent=None),
     }
+    if analysis.compatible:
+        each = {name: consensus_values(tree) for name, tree in analysis.compatible.items()}
+        files["compatible.json"] = versioned_json(each, indent=None)
     if analysis.trees is not None:
         kept = evenly_spaced(len(analysis.trees), keep_trees)
+        if analysis.trace is not None and keep_trees:
+            kept = _thinned_runs(analysis.trace["run"], keep_trees)
         files["trees.nwk"] = newick_lines(analysis.trees.take(kept), outgroup)
         if analysis.trace is not None:
             trace = {name: values[kept] for name, values in analysis.trace.items()}
@@ -125,13 +148,18 @@ def read_analysis(
     """
     folder = Path(folder)
     consensus = consensus_from(read_versioned_json(folder / "consensus.json"))
-    summary = read_versioned_json(folder / "summary.json")
+    summary = summary_from(read_versioned_json(folder / "summary.json"))
+    compatible = {}
+    if (folder / "compatible.json").exists():
+        stored = read_versioned_json(folder / "compatible.json")
+        compatible = {name: consensus_from(values) for name, values in stored.items()}
+    analysis = Analysis(consensus, summary, compatible=compatible)
     path, taxa = folder / "trees.nwk", consensus.taxa
     if not with_trees or not path.exists():
-        return Analysis(consensus, summary)
+        return analysis
     trace = read_traces(folder)
     if trace is None or samples is None:
-        return Analysis(consensus, summary, Forest.of(read_trees(path), taxa), trace)
+        return replace(analysis, trees=Forest.of(read_trees(path), taxa), trace=trace)
     rows = _spread_over_runs(trace["run"], samples)
     thinned = {name: values[rows] for name, values in trace.items()}
-    return Analysis(consensus, summary, read_sample(path, taxa, lambda _: rows).forest, thinned)
+    return replace(analysis, trees=read_sample(path, taxa, lambda _: rows).forest, trace=thinned)

@@ -10,7 +10,7 @@ from cladebench.core.matrix import Matrix
 from cladebench.core.tree import Forest, Tree
 from cladebench.core.work import progress
 from cladebench.engines.bayes.likelihood import Likelihood
-from cladebench.models.mk import MkCharacters, mk_characters
+from cladebench.models.mk import MkCharacters, MkModel, mk_characters
 
 _SPACING = 0.2  # between the logs of the rates tried
 _FINE = np.linspace(-1, 1, 81)
@@ -75,19 +75,14 @@ def fit_rates(matrix: Matrix, forest: Forest) -> Fits:
 
 
 def sampled_model_logs(
-    matrix: Matrix,
-    forest: Forest,
-    shapes: np.ndarray | None,
-    states: str,
-    coding: str,
-    correction: str,
+    matrix: Matrix, forest: Forest, shapes: np.ndarray | None, model: MkModel
 ) -> np.ndarray:
     """float (trees, characters): log likelihoods under the chain's own model, summing to its own.
 
     A character that the chain did not see has 0. `shapes` is None under equal rates.
     """
-    characters = mk_characters(matrix, states, coding)
-    likelihood = Likelihood(characters, coding, correction)
+    characters = model.characters(matrix)
+    likelihood = Likelihood(characters, model.coding, model.correction)
     logs = np.zeros((len(forest), matrix.n_characters))
     for index, tree in enumerate(forest):
         shape = None if shapes is None else float(shapes[index])

@@ -1,6 +1,7 @@
-"""The characters that a Bayesian analysis sees, and how many states each has."""
+"""The Mk model (Lewis 2001), and the characters that it sees."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -14,6 +15,36 @@ from cladebench.core.characters import (
 )
 from cladebench.core.errors import InputError
 from cladebench.core.matrix import Matrix, as_ranges
+from cladebench.core.settings import Coding
+
+States = Literal["observed", "highest-symbol"]
+Correction = Literal["per-class", "binary"]
+Rates = Literal["gamma", "equal"]
+
+
+@dataclass(frozen=True)
+class MkModel:
+    """What a likelihood depends on, besides the matrix, the tree and the gamma shape.
+
+    Attributes
+    ----------
+    states
+        How a character's states are counted.
+    coding
+        Which characters could have been collected.
+    correction
+        How the likelihood is conditioned on that.
+    rates
+        Whether rates vary among characters.
+    """
+
+    states: States
+    coding: Coding
+    correction: Correction
+    rates: Rates = "gamma"
+
+    def characters(self, matrix: Matrix) -> "MkCharacters":
+        return mk_characters(matrix, self.states, self.coding)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +64,7 @@ class MkCharacters:
     dropped: np.ndarray
 
 
-def mk_characters(matrix: Matrix, states: str, coding: str) -> MkCharacters:
+def mk_characters(matrix: Matrix, states: States, coding: Coding) -> MkCharacters:
     """Choose and recode a matrix's active characters; see `BayesSettings` for the choices."""
     fractional = np.flatnonzero(matrix.active & (matrix.weights % 1 > 0))
     if len(fractional):

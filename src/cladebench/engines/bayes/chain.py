@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cladebench.core.constraints import Constraint, random_tree
-from cladebench.core.settings import BayesSettings
 from cladebench.engines.bayes.gamma import rate_table
+from cladebench.engines.bayes.settings import BayesSettings
 from cladebench.engines.bayes.workspace import slots_of
 
 LENGTH, SCALE, SHAPE, LEAP, INTERCHANGE, REGRAFT = range(6)  # the moves; the first three are tuned

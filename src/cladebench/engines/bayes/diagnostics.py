@@ -8,9 +8,10 @@ import numpy as np
 
 from cladebench.core.analysis import Analysis
 from cladebench.core.matrix import as_ranges
-from cladebench.core.settings import BayesSettings
 from cladebench.core.splits import SplitTable, posterior_consensus
+from cladebench.core.summary import Diagnostics, SampleSummary
 from cladebench.core.tree import Forest
+from cladebench.engines.bayes.settings import BayesSettings
 from cladebench.models.mk import MkCharacters
 
 _COMMON = 0.1  # a split counts towards the ASDSF once some run has it this often
@@ -47,12 +48,6 @@ def split_deviations(forest: Forest, runs: int) -> np.ndarray:
     return np.asarray(common.std(axis=0, ddof=1))
 
 
-def samples_wanted(settings: BayesSettings) -> int:
-    """The most samples to keep of a run: enough that independent ones would meet the targets."""
-    for_splits = 0.3 / min(settings.asdsf, 0.01) ** 2
-    return round(max(for_splits, 4 * settings.ess / settings.runs) / (1 - settings.burnin))
-
-
 @dataclass(frozen=True, eq=False)
 class Samples:
     """The samples of all runs after burn-in, run by run. `trace` is as in `Analysis`."""
@@ -72,8 +67,8 @@ class Samples:
         trace |= {name: np.concatenate([each[name][kept] for each in traces]) for name in traces[0]}
         return cls(Forest(forests[0].taxa, parents, lengths), trace)
 
-    def diagnose(self, settings: BayesSettings) -> dict[str, Any]:
-        """The diagnostics as plain values, and whether they meet the settings' targets."""
+    def diagnose(self, settings: BayesSettings) -> Diagnostics:
+        """The diagnostics, and whether they meet the settings' targets."""
         parameters = {
             name: values.reshape(settings.runs, -1)
             for name, values in self.trace.items()
@@ -84,20 +79,21 @@ class Samples:
         deviations = split_deviations(self.forest, settings.runs)
         asdsf = float(deviations.mean()) if len(deviations) else 0.0
         met = asdsf <= settings.asdsf and min(ess.values()) >= settings.ess
-        return {
-            "converged": bool(met and max(psrf.values()) <= settings.psrf),
-            "asdsf": asdsf,
-            "max_sdsf": float(deviations.max(initial=0)),
-            "ess": ess,
-            "psrf": psrf,
-            "samples": len(self.forest),
-        }
-
-    def analysis(self, summary: Mapping[str, Any], characters: MkCharacters) -> Analysis:
-        used = {
-            "characters_used": len(characters.columns),
-            "dropped_by_coding": as_ranges(characters.dropped.tolist()),
-        }
-        return Analysis(
-            posterior_consensus(self.forest), {**summary, **used}, self.forest, self.trace
+        return Diagnostics(
+            converged=bool(met and max(psrf.values()) <= settings.psrf),
+            asdsf=asdsf,
+            max_sdsf=float(deviations.max(initial=0)),
+            ess=ess,
+            psrf=psrf,
+            samples=len(self.forest),
         )
+
+    def analysis(self, diagnostics: Diagnostics, characters: MkCharacters, **more: Any) -> Analysis:
+        """`more` are the fields of `SampleSummary` that only the engine knows."""
+        facts = SampleSummary(
+            **diagnostics.model_dump(),
+            characters_used=len(characters.columns),
+            dropped_by_coding=as_ranges(characters.dropped.tolist()),
+            **more,
+        )
+        return Analysis(posterior_consensus(self.forest), facts, self.forest, self.trace)

@@ -11,18 +11,18 @@ import numpy as np
 
 from cladebench.core.analysis import Analysis
 from cladebench.core.constraints import Constraint
+from cladebench.core.files import atomically
 from cladebench.core.matrix import Matrix
 from cladebench.core.seeds import derive_seed
-from cladebench.core.settings import BayesSettings
 from cladebench.core.tree import Forest
 from cladebench.core.work import progress
 from cladebench.engines.bayes.chain import Run, new_run, new_target
-from cladebench.engines.bayes.diagnostics import Samples, samples_wanted
+from cladebench.engines.bayes.diagnostics import Samples
 from cladebench.engines.bayes.gamma import CATEGORIES
 from cladebench.engines.bayes.model import Data, lay_out
 from cladebench.engines.bayes.run_kernels import advance
+from cladebench.engines.bayes.settings import BayesSettings
 from cladebench.engines.bayes.workspace import new_work
-from cladebench.models.mk import mk_characters
 
 WARM_UP = 200  # sweeps that tune the moves, before any is sampled
 CHECKPOINT_SECONDS = 10.0
@@ -49,18 +49,17 @@ class Sampler:
     ) -> None:
         self.taxa = matrix.taxa
         self.settings = settings = settings.completed()
-        self.characters = mk_characters(matrix, settings.states, str(settings.coding))
-        categories = CATEGORIES if settings.rates == "gamma" else 1
-        self.data = lay_out(
-            self.characters, categories, str(settings.coding), str(settings.correction)
-        )
+        model = settings.model
+        self.characters = model.characters(matrix)
+        categories = CATEGORIES if model.rates == "gamma" else 1
+        self.data = lay_out(self.characters, categories, model.coding, model.correction)
         self.scratch = _Scratch(self.data, settings, constraints)
         self.runs = [
             new_run(matrix.taxa, settings, constraints, derive_seed(seed, "run", run))
             for run in range(settings.runs)
         ]
         self.done, self.every = -WARM_UP, 1
-        shape = (settings.runs, samples_wanted(settings), 2 * matrix.n_taxa - 2)
+        shape = (settings.runs, settings.samples_wanted, 2 * matrix.n_taxa - 2)
         self.parents, self.lengths = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
         self.trace = np.zeros((*shape[:2], 3))
 
@@ -112,12 +111,10 @@ class Sampler:
         return state
 
     def save(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.with_suffix(".partial").open("wb") as file:
+        with atomically(path) as draft, draft.open("wb") as file:
             np.savez(file, allow_pickle=False, position=[self.done, self.every], **self._state())
             file.flush()
             os.fsync(file.fileno())
-        path.with_suffix(".partial").replace(path)
 
     def restore(self, path: Path) -> None:
         with np.load(path) as saved:
@@ -159,14 +156,13 @@ def sample(
                     sampler.save(checkpoint)
                     saved = time.monotonic()
             samples = sampler.samples()
-            summary = samples.diagnose(settings)
-            if summary["converged"] or until == last:
+            diagnostics = samples.diagnose(settings)
+            if diagnostics.converged or until == last:
                 break
             del samples
-            least = min(summary["ess"].values())
-            bar.set_postfix_str(f"ASDSF {summary['asdsf']:.4f}, ESS {least:.0f}", refresh=False)
+            reached = f"ASDSF {diagnostics.asdsf:.4f}, ESS {diagnostics.least_ess:.0f}"
+            bar.set_postfix_str(reached, refresh=False)
             until = min(int(until * _GROWTH), last)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
-        checkpoint.with_suffix(".partial").unlink(missing_ok=True)
-    return samples.analysis(summary | {"sweeps": until}, sampler.characters)
+    return samples.analysis(diagnostics, sampler.characters, sweeps=until)

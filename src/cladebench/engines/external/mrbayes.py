@@ -3,18 +3,21 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cladebench.core.analysis import Analysis
 from cladebench.core.constraints import Constraint
 from cladebench.core.errors import EngineError, InputError
+from cladebench.core.files import write_file
 from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.seeds import derive_seed, program_seed
-from cladebench.core.settings import BayesSettings
+from cladebench.core.source import WORKFLOW
 from cladebench.core.tree import Forest
 from cladebench.core.work import progress
-from cladebench.engines.bayes.diagnostics import Samples, samples_wanted
+from cladebench.engines.bayes.engine import Bayes
+from cladebench.engines.bayes.settings import BayesSettings
 from cladebench.engines.external.programs import (
     LOG,
     find_program,
@@ -24,23 +27,24 @@ from cladebench.engines.external.programs import (
     safe_names,
     weights_as_copies,
 )
-from cladebench.formats.folders import write_file
+from cladebench.engines.protocol import Cost, Task
+from cladebench.engines.registry import register
 from cladebench.formats.matrix_writers import nexus_data
 from cladebench.formats.samples import read_mrbayes_run
-from cladebench.models.mk import MkCharacters, mk_characters
+from cladebench.models.mk import MkCharacters
+
+if TYPE_CHECKING:
+    from cladebench.engines.bayes.diagnostics import Samples
 
 _WEEK = 7 * 86_400
 _FIRST_SAMPLES = 500
-
-
-def locate(settings: BayesSettings) -> str:
-    advice = "Install MrBayes (apt install mrbayes, or envs/mrbayes.yaml), or use engine: native"
-    return find_program(settings.program or "mb", advice)
+_BULKY = ("*.t", "*.p", "*.ckp", "*.ckp~", "*.t~", "*.p~")  # its samples, once they are read
+_USUAL_GENERATIONS = 40_000  # for each taxon
 
 
 def checked_characters(matrix: Matrix, settings: BayesSettings) -> MkCharacters:
     """The characters to give MrBayes, once it is known to be able to take them."""
-    characters = mk_characters(matrix, settings.states, str(settings.coding))
+    characters = settings.model.characters(matrix)
     too_many = characters.states > np.where(characters.ordered, 6, 10)
     if too_many.any():
         raise InputError(
@@ -102,12 +106,16 @@ def script(data: str, commands: Sequence[str]) -> str:
     return data + "".join(f"{line};\n" for line in ("BEGIN MRBAYES", *commands, "END"))
 
 
-def _read_runs(folder: Path, taxa: tuple[str, ...], settings: BayesSettings, last: int) -> Samples:
+def _read_runs(
+    folder: Path, taxa: tuple[str, ...], settings: BayesSettings, last: int
+) -> "Samples":
+    from cladebench.engines.bayes.diagnostics import Samples
+
     forests, traces = [], []
     with reading_output("MrBayes"):
         for run in range(1, settings.runs + 1):
             path = folder / f"out.run{run}.t"
-            forest, trace = read_mrbayes_run(path, safe_names(len(taxa)), samples_wanted(settings))
+            forest, trace = read_mrbayes_run(path, safe_names(len(taxa)), settings.samples_wanted)
             if not trace or len(forest) < 4 or trace["step"][-1] < 0.9 * last:
                 raise EngineError(f"MrBayes left too few samples in {path.name}")
             forests.append(Forest(taxa, forest.parents, forest.lengths))
@@ -121,13 +129,13 @@ def sample(
     constraints: Sequence[Constraint],
     seed: int,
     folder: Path,
+    program: Path | str = "mb",
 ) -> Analysis:
     """Run MrBayes in an empty folder, extending its runs until they agree."""
-    program = locate(settings)
     check_constraints(constraints, matrix.n_taxa)
     characters = checked_characters(matrix, settings)
     last = settings.generations or settings.max_generations
-    usual = max(100, (settings.generations or 0) // samples_wanted(settings))
+    usual = max(100, (settings.generations or 0) // settings.samples_wanted)
     every = settings.sample_every or min(usual, last // 20)
     last -= 0 if settings.generations else last % every
     until = settings.generations or min(_FIRST_SAMPLES * every, last)
@@ -148,13 +156,50 @@ def sample(
             run_program([program, "job.nex"], folder, settings.time_limit or _WEEK)
             bar.update(until - done)
             samples = _read_runs(folder, matrix.taxa, settings, until)
-            summary = samples.diagnose(settings)
-            if summary["converged"] or until == last:
+            diagnostics = samples.diagnose(settings)
+            if diagnostics.converged or until == last:
                 break
             done, until = until, min(2 * until, last)
     version = re.search(rb"MrBayes v?(\d\S*)", (folder / LOG).read_bytes())
-    summary |= {
-        "generations": until,
-        "program": f"MrBayes {version[1].decode()}" if version else "MrBayes",
-    }
-    return samples.analysis(summary, characters)
+    named = f"MrBayes {version[1].decode()}" if version else "MrBayes"
+    return samples.analysis(diagnostics, characters, generations=until, program=named)
+
+
+@register
+class MrBayes(Bayes):
+    """MrBayes 3.2.7."""
+
+    name = "mrbayes"
+    outside = True
+    environment = WORKFLOW / "envs" / "mrbayes.yaml"
+
+    def programs(self) -> list[Path]:
+        advice = "Install MrBayes (apt install mrbayes, or --sdm conda), or use engine: native"
+        return [find_program(self.settings.program or "mb", self.folders, advice)]
+
+    def check(self, matrix: Matrix, constraints: Sequence[Constraint]) -> None:
+        checked_characters(matrix, self.settings)
+        check_constraints(constraints, matrix.n_taxa)
+
+    def run(self, task: Task) -> Analysis:
+        assert task.folder is not None
+        [program] = self.programs()
+        found = sample(
+            task.matrix, self.settings, task.constraints, task.seed, task.folder, program
+        )
+        for pattern in _BULKY:
+            for path in task.folder.glob(pattern):
+                path.unlink()
+        return found
+
+    def cost(self, taxa: int, characters: int, threads: int) -> Cost:
+        settings = self.settings
+        usual = min(settings.max_generations, _USUAL_GENERATIONS * taxa)
+        proposals = self.all_chains * (settings.generations or usual)
+        seconds = proposals * 1.5e-8 * taxa * (characters + 20)
+        return Cost(seconds, self.megabytes(taxa, characters, 2 * self.all_chains))
+
+    @classmethod
+    def describe_runs(cls, settings: BayesSettings, program: str) -> tuple[str, str | None]:
+        length = f"{settings.generations:,} generations" if settings.generations else None
+        return f"{program} (Ronquist et al. 2012)", length

@@ -1,5 +1,6 @@
 """Running an outside program safely, and the matrix that it is given."""
 
+import glob
 import os
 import shutil
 import signal
@@ -13,18 +14,24 @@ import numpy as np
 import psutil
 
 from cladebench.core.errors import EngineError, InputError
+from cladebench.core.files import find_files
 from cladebench.core.matrix import Matrix
 from cladebench.core.tree import members
 
 LOG = "program.log"
 
 
-def find_program(program: str, advice: str) -> str:
-    """The full path of an executable."""
-    found = shutil.which(Path(program).expanduser())
+def find_program(program: str, folders: Sequence[Path], advice: str) -> Path:
+    """The full path of an executable: a bare name is sought on the PATH, and any other as a file."""
+    if os.sep not in program:
+        found = shutil.which(program)
+    else:
+        found = next(map(str, find_files(glob.escape(program), folders)), None)
     if found is None:
         raise InputError(f"the program {program!r} was not found. {advice}")
-    return str(Path(found).absolute())
+    if not os.access(found, os.X_OK):
+        raise InputError(f"the program {found} is not executable; run chmod +x on it")
+    return Path(found).absolute()
 
 
 def safe_names(count: int) -> tuple[str, ...]:
@@ -58,7 +65,9 @@ def last_words(folder: Path, name: str = LOG) -> str:
     return ""
 
 
-def run_program(arguments: Sequence[str], folder: Path, time_limit: float, log: str = LOG) -> None:
+def run_program(
+    arguments: Sequence[str | Path], folder: Path, time_limit: float, log: str = LOG
+) -> None:
     """Run a program in a folder, without a shell or any input, adding its output to `LOG` there.
 
     It is stopped, with anything that it started, at the time limit or when we are interrupted.

@@ -8,12 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from cladebench.core.analysis import Analysis
-from cladebench.core.consensus import BREMER, Consensus
+from cladebench.core.consensus import Consensus
 from cladebench.core.constraints import Constraint
 from cladebench.core.errors import EngineError, InputError
+from cladebench.core.files import write_file
 from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.seeds import program_seed
-from cladebench.core.settings import ParsimonySettings, Resampling
+from cladebench.core.summary import SearchSummary
+from cladebench.core.support import BREMER, Support
 from cladebench.core.tree import Forest, Tree, members
 from cladebench.engines.external.programs import (
     find_program,
@@ -22,8 +24,11 @@ from cladebench.engines.external.programs import (
     run_program,
     with_safe_names,
 )
+from cladebench.engines.parsimony.engine import Parsimony
 from cladebench.engines.parsimony.scoring import Fit, score_summary
-from cladebench.formats.folders import write_file
+from cladebench.engines.parsimony.settings import ParsimonySettings, Resampling
+from cladebench.engines.protocol import Cost, Task
+from cladebench.engines.registry import register
 from cladebench.formats.matrix_writers import tnt_matrix
 from cladebench.formats.text import read_text
 from cladebench.formats.tnt_tags import parse_tags
@@ -31,14 +36,10 @@ from cladebench.formats.trees import read_trees
 
 _DAY = 86_400
 _MAX_WEIGHT = 1000
+_SLOWER = 20  # how many times as long as the native engine to allow for
 _END = "cladebench_finished"
 _RESAMPLING = {"symmetric": "sym", "jackknife": "jak", "bootstrap": "boot"}
 _LICENCE = "If TNT has never been run here, start it once yourself to read and accept its licence"
-
-
-def locate(settings: ParsimonySettings) -> str:
-    advice = "Install TNT from its authors and accept its licence, or use engine: native"
-    return find_program(settings.program or "tnt", advice)
 
 
 def check(matrix: Matrix, constraints: Sequence[Constraint]) -> None:
@@ -73,6 +74,7 @@ class _Session:
     constraints: tuple[Constraint, ...]
     seed: int
     folder: Path
+    program: Path
 
     def run(self, task: str, commands: Sequence[str], extra: Sequence[Constraint] = ()) -> str:
         """Run a task's commands on the matrix, and return its log."""
@@ -94,7 +96,7 @@ class _Session:
             "quit",
         ]
         write_file(self.folder / f"{task}.run", "".join(f"{line};\n" for line in script))
-        arguments = [locate(settings), "bground", "proc", f"{task}.run,"]
+        arguments = [str(self.program), "bground", "proc", f"{task}.run,"]
         log = self.folder / f"{task}.log"
         try:
             run_program(arguments, self.folder, settings.time_limit or _DAY, log.name)
@@ -146,7 +148,7 @@ class _Session:
         with reading_output("TNT"):
             tags = parse_tags(log, self.matrix.taxa)
             frequency, gc = np.array([tags[split] for split in splits]).reshape(-1, 2).T
-        return {f"{kind}-frequency": frequency, f"{kind}-gc": gc}
+        return {Support.frequency_of(kind).name: frequency, Support.gc_of(kind).name: gc}
 
     def best_without(self, number: int, split: int) -> float:
         """The best score of a tree that lacks a split."""
@@ -169,10 +171,11 @@ def search(
     constraints: Sequence[Constraint],
     seed: int,
     folder: Path,
+    program: Path,
 ) -> Analysis:
     """Run TNT in an empty folder."""
     check(matrix, constraints)
-    session = _Session(with_safe_names(matrix), settings, tuple(constraints), seed, folder)
+    session = _Session(with_safe_names(matrix), settings, tuple(constraints), seed, folder, program)
     write_file(folder / "matrix.tnt", tnt_matrix(session.matrix))
     forest, fit = session.search("search", ["bbreak=tbr"])
     session.run(
@@ -184,7 +187,7 @@ def search(
     summary = score_summary(fit, settings.concavity)
     complete = len(forest) < settings.max_trees
     gaps = {}
-    if BREMER in settings.support or not complete:
+    if BREMER.name in settings.support or not complete:
         gaps = {s: session.best_without(i, s) - summary["score"] for i, s in enumerate(splits)}
         if min(gaps.values(), default=0) < -1e-8:
             raise EngineError("TNT found a better tree under a constraint; give xmult more effort")
@@ -192,9 +195,37 @@ def search(
     supports: dict[str, np.ndarray] = {}
     for kind in settings.resampling:
         supports |= session.resample(kind, splits)
-    if BREMER in settings.support:
-        supports[BREMER] = np.array([round(gaps[split], 8) for split in splits])
+    if BREMER.name in settings.support:
+        supports[BREMER.name] = np.array([round(gaps[split], 8) for split in splits])
     trees = Forest(matrix.taxa, forest.parents[: settings.max_trees])
     complete &= len(splits) == len(gaps) or not gaps
-    summary |= {"trees": len(trees), "all_trees_kept": complete, "program": "TNT"}
-    return Analysis(Consensus(matrix.taxa, tuple(splits), supports), summary, trees)
+    facts = SearchSummary(**summary, trees=len(trees), all_trees_kept=complete, program="TNT")
+    return Analysis(Consensus(matrix.taxa, tuple(splits), supports), facts, trees)
+
+
+@register
+class Tnt(Parsimony):
+    """TNT, which the user installs."""
+
+    name = "tnt"
+    outside = True
+
+    def programs(self) -> list[Path]:
+        advice = "Install TNT from its authors and accept its licence, or use engine: native"
+        return [find_program(self.settings.program or "tnt", self.folders, advice)]
+
+    def check(self, matrix: Matrix, constraints: Sequence[Constraint]) -> None:
+        check(matrix, constraints)
+
+    def run(self, task: Task) -> Analysis:
+        assert task.folder is not None
+        [program] = self.programs()
+        return search(task.matrix, self.settings, task.constraints, task.seed, task.folder, program)
+
+    def cost(self, taxa: int, characters: int, threads: int) -> Cost:
+        seconds, megabytes = super().cost(taxa, characters, threads)
+        return Cost(_SLOWER * seconds, megabytes)
+
+    @classmethod
+    def describe_search(cls, settings: ParsimonySettings) -> str:
+        return f"TNT (Goloboff et al. 2008; xmult = {settings.xmult})"

@@ -1,162 +1,164 @@
-"""The native parsimony engine, from a matrix to an `Analysis`."""
+"""Parsimony as an engine: what ours shares with TNT, and then ours."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-
-import numpy as np
+from functools import cache
+from typing import Self, get_args
 
 from cladebench.core.analysis import Analysis
-from cladebench.core.consensus import BREMER, Consensus
-from cladebench.core.constraints import Constraint
-from cladebench.core.matrix import Matrix
-from cladebench.core.seeds import derive_seed
-from cladebench.core.settings import ParsimonySettings
-from cladebench.core.splits import SplitTable
-from cladebench.core.tree import Forest, Tree
-from cladebench.core.work import progress
-from cladebench.engines.parsimony.bremer import Rivals, stand_in
-from cladebench.engines.parsimony.coding import Columns
-from cladebench.engines.parsimony.resampling import resampled_supports
-from cladebench.engines.parsimony.scoring import Fit, score_summary
-from cladebench.engines.parsimony.search import (
-    Best,
-    Found,
-    Searcher,
-    Ties,
-    all_ties,
-    as_forest,
-    best_so_far,
+from cladebench.core.files import Files
+from cladebench.core.settings import ConstraintSettings
+from cladebench.core.support import BREMER, Support
+from cladebench.core.words import counted, joined
+from cladebench.engines.parsimony.settings import (
+    JACKKNIFE_DELETION,
+    SYMMETRIC_CHANGE,
+    ParsimonySettings,
+    Resampling,
 )
-from cladebench.engines.parsimony.workspace import TIE, kernel_tree
+from cladebench.engines.protocol import Cost, Described, Engine, Task, tiny_matrix
+from cladebench.engines.registry import register
+from cladebench.models.criterion import Criterion
 
-_MORE_TREES = 1000
-
-
-def _strict_splits(searcher: Searcher, taxa: Sequence[str], ties: Ties) -> list[int]:
-    """The splits that every tree keeps once collapsed."""
-    forest, numbers = as_forest(searcher.work, taxa, ties.trees)
-    kept = np.zeros(numbers.shape, bool)
-    np.put_along_axis(kept, numbers.astype(int), ties.supported, axis=1)
-    table = SplitTable.of(forest)
-    counts = table.counts(kept[:, len(taxa) : -1])
-    return sorted(table.spell(np.flatnonzero(counts == len(forest))))
+_RESAMPLING = {
+    "symmetric": f"symmetric resampling (p = {SYMMETRIC_CHANGE})",
+    "jackknife": f"jackknifing (p = {JACKKNIFE_DELETION})",
+    "bootstrap": "bootstrapping",
+}
 
 
-@dataclass(frozen=True, eq=False)
-class _Optimum:
-    """The optimal trees kept, the splits that all of those have, and a rival to each split."""
+class Parsimony(Engine[ParsimonySettings]):
+    """A search for the most parsimonious trees."""
 
-    ties: Ties
-    splits: list[int]
-    rivals: dict[int, Found]
-
-    def tied(self) -> list[np.ndarray]:
-        """Optimal trees that lack one of the splits."""
-        trees = (r.tree for r in self.rivals.values() if r.score <= self.ties.score + TIE)
-        return list({tree.tobytes(): tree for tree in trees}.values())
-
-
-def _explore(
-    finder: Rivals, best: Best, taxa: Sequence[str], settings: ParsimonySettings, seed: int
-) -> _Optimum | np.ndarray:
-    """Look for every island of optimal trees. Returns a better tree instead, if one turns up."""
-    searcher = finder.searcher
-    starts = best.trees + searcher.scout(derive_seed(seed, "scout"), best.score)
-    seen = SplitTable.of(as_forest(searcher.work, taxa, np.array(starts))[0])
-    if len(seen.origins) > len(taxa) - 3:  # the trees differ, so more islands are likely
-        starts += searcher.scout(derive_seed(seed, "scout again"), best.score)
-    while isinstance(ties := all_ties(searcher, starts, best.score, settings.max_trees), Ties):
-        splits = _strict_splits(searcher, taxa, ties)
-        thorough = BREMER in settings.support
-        if len(ties.trees) == 1 and ties.complete and not thorough:
-            return _Optimum(ties, splits, {})
-        optimum = _Optimum(ties, splits, finder.find(ties, splits, thorough))
-        for rival in optimum.rivals.values():
-            if rival.score < best.score - TIE:
-                return rival.tree
-        if not optimum.tied() or not ties.complete:
-            return optimum
-        starts += optimum.tied()
-    return ties
-
-
-def search(
-    matrix: Matrix,
-    settings: ParsimonySettings,
-    constraints: Sequence[Constraint],
-    seed: int,
-    threads: int,
-) -> Analysis:
-    """Find the optimal trees, their strict consensus, and its supports."""
-    columns = Columns.of(matrix)
-    searcher = Searcher(columns.problem(settings.concavity, constraints))
-    with progress("Searching", "attempts") as bar:
-        for best in best_so_far(searcher, settings.hits, seed, threads):
-            bar.set_postfix_str(f"{best.hits} of {settings.hits} hits", refresh=False)
-            bar.update()
-    forbidding = columns.problem(settings.concavity, [stand_in(matrix.n_taxa), *constraints])
-    finder = Rivals(searcher, forbidding, seed, threads)
-    while not isinstance(optimum := _explore(finder, best, matrix.taxa, settings, seed), _Optimum):
-        better = searcher.improve(derive_seed(seed, "again"), optimum, searcher.patience)
-        best = replace(best, score=better.score, trees=[better.tree], hits=0)
-
-    ties, rivals = optimum.ties, optimum.rivals
-    splits = [s for s in optimum.splits if s not in rivals or rivals[s].score > best.score + TIE]
-    supports: dict[str, np.ndarray] = {}
-    for kind in settings.resampling:
-        supports |= resampled_supports(
-            matrix, searcher.problem, ties.trees[0], splits, kind, settings, seed, threads
-        )
-    if BREMER in settings.support:
-        supports[BREMER] = np.array([round(rivals[s].score - best.score, 10) for s in splits])
-
-    witnesses = optimum.tied()[: settings.max_trees - 1]
-    trees = [*ties.trees[: settings.max_trees - len(witnesses)], *witnesses]
-    forest, _ = as_forest(searcher.work, matrix.taxa, np.array(trees))
-    fit = Fit.of(matrix, forest.take(slice(1)))
-    summary = score_summary(fit, settings.concavity)
-    least = 0 if settings.concavity else float(fit.least @ fit.weights)
-    if not np.isclose(summary["score"], best.score + least, rtol=1e-9, atol=1e-7):
-        raise AssertionError(f"the search scored {best.score + least}; Sankoff, {summary['score']}")
-    summary |= {
-        "trees": len(forest),
-        "all_trees_kept": ties.complete and not witnesses,
-        "hits": best.hits,
-        "attempts": best.attempts,
+    settings_class = ParsimonySettings
+    file_patterns = ("characters.tsv", "trees.tsv", "synapomorphies.tsv")
+    references = {
+        "Bremer 1994": "Bremer K. 1994. Branch support and tree stability. Cladistics 10:295-304.",
+        "Goloboff 1993": "Goloboff PA. 1993. Estimating character weights during tree search. "
+        "Cladistics 9:83-91.",
+        "Goloboff 1999": "Goloboff PA. 1999. Analyzing large data sets in reasonable times: "
+        "solutions for composite optima. Cladistics 15:415-428.",
+        "Goloboff et al. 2003": "Goloboff PA, Farris JS, Källersjö M, Oxelman B, Ramírez MJ, "
+        "Szumik CA. 2003. Improvements to resampling measures of group support. Cladistics "
+        "19:324-332.",
+        "Goloboff et al. 2008": "Goloboff PA, Farris JS, Nixon KC. 2008. TNT, a free program for "
+        "phylogenetic analysis. Cladistics 24:774-786.",
+        "Nixon 1999": "Nixon KC. 1999. The parsimony ratchet, a new method for rapid parsimony "
+        "analysis. Cladistics 15:407-414.",
     }
-    return Analysis(Consensus(matrix.taxa, tuple(splits), supports), summary, forest)
+
+    @property
+    def criterion(self) -> Criterion:
+        return self.settings.criterion
+
+    @property
+    def constraints(self) -> ConstraintSettings:
+        return self.settings.constraints
+
+    def under_hypothesis(self) -> Self:
+        """Only the scores and the trees are compared."""
+        return self.with_settings(support=())
+
+    def supports(self) -> list[Support]:
+        found = []
+        for kind in get_args(Resampling):
+            if kind in self.settings.support:
+                found += [Support.gc_of(kind), Support.frequency_of(kind)]
+        if BREMER.name in self.settings.support:
+            found.append(self.criterion.bremer)
+        return found
+
+    def tables(self, task: Task, analysis: Analysis, outgroup: int) -> Files:
+        from cladebench.engines.parsimony.tables import fit_tables, synapomorphy_table
+
+        characters, trees = fit_tables(task.matrix, analysis, self.criterion)
+        return {
+            "characters.tsv": characters,
+            "trees.tsv": trees,
+            "synapomorphies.tsv": synapomorphy_table(task, analysis, self.criterion, outgroup),
+        }
+
+    def cost(self, taxa: int, characters: int, threads: int) -> Cost:
+        """The numbers are generous fits to measured jobs, counted in random additions with TBR."""
+        settings = self.settings
+        seconds_each = 1.5e-7 * taxa**2 * (1 + characters / 250)
+        if self.criterion.implied:
+            seconds_each *= 2.5
+        additions = settings.hits * min(taxa**2 / 30, 1500) + 50 * taxa
+        additions += len(settings.resampling) * settings.replicates * settings.additions
+        if BREMER.name in settings.support:
+            additions += 400 * taxa
+        stored = characters + settings.replicates + 4 * settings.max_trees
+        return Cost(seconds_each * additions, 4e-5 * taxa * stored)
+
+    @classmethod
+    @abstractmethod
+    def describe_search(cls, settings: ParsimonySettings) -> str:
+        """What searched, to follow the words "searching by"."""
+
+    @classmethod
+    def describe(cls, methods: Sequence[Described[ParsimonySettings]]) -> Iterator[str]:
+        """Methods that differ only in their concavity are described together."""
+        alike: dict[str, list[Described[ParsimonySettings]]] = {}
+        for method in methods:
+            rest = method.settings.model_dump_json(exclude={"concavity"})
+            alike.setdefault(rest, []).append(method)
+        for group in alike.values():
+            yield from cls._describe_alike(group)
+
+    @classmethod
+    def _describe_alike(cls, group: Sequence[Described[ParsimonySettings]]) -> Iterator[str]:
+        settings, names = group[0].settings, joined((each.name for each in group), None)
+        ks = [f"{each.settings.concavity:g}" for each in group if each.settings.concavity]
+        weightings = ["equal weights"] if len(ks) < len(group) else []
+        if ks:
+            weightings.append(f"implied weights (Goloboff 1993) with k = {joined(ks, None)}")
+        yield (
+            f"Parsimony ({names}) used {' and '.join(weightings)}, searching by "
+            f"{cls.describe_search(settings)}. Branches of minimum length zero were collapsed "
+            "before taking the strict consensus."
+        )
+        if kinds := [_RESAMPLING[kind] for kind in settings.resampling]:
+            yield (
+                f"Frequencies and GC (Goloboff et al. 2003) came from "
+                f"{counted(settings.replicates, 'replicate')} of {joined(kinds)}, each with "
+                f"{counted(settings.additions, 'random addition')} and TBR."
+            )
+        if BREMER.name in settings.support:
+            yield "Bremer support (Bremer 1994) came from searches that forbid each group."
 
 
-def binary_optima(
-    matrix: Matrix, concavity: float | None, constraints: Sequence[Constraint], optimal: Forest
-) -> Forest:
-    """Some optimal trees, with more that differ from them only where branches would collapse."""
-    searcher = Searcher(Columns.of(matrix).problem(concavity, constraints))
-    starts = [kernel_tree(tree) for tree in optimal]
-    score = searcher.improve(0, starts[0]).score
-    ties = all_ties(searcher, starts, score, len(starts) + _MORE_TREES, collapse=False)
-    if not isinstance(ties, Ties):
-        return optimal
-    return as_forest(searcher.work, matrix.taxa, ties.trees)[0]
+@cache
+def _compile(support: tuple[str, ...]) -> None:
+    settings = ParsimonySettings.model_validate({"support": support, "replicates": 1, "hits": 1})
+    NativeParsimony(settings).run(Task(tiny_matrix()))
 
 
-def dispensable(
-    matrix: Matrix,
-    concavity: float | None,
-    constraints: Sequence[Constraint],
-    optimal: Tree,
-    banned: Sequence[Constraint],
-    seed: int,
-) -> Iterator[Constraint]:
-    """The forbidden groups without which a search finds a tree as good as `optimal`."""
-    columns, start = Columns.of(matrix), kernel_tree(optimal)
-    best = Searcher(columns.problem(concavity, constraints)).improve(seed, start).score
-    for group in banned:
-        searcher = Searcher(columns.problem(concavity, [*constraints, group]))
-        if searcher.has_regions:
-            node = list(map(group.shown_by, optimal.node_splits())).index(True, matrix.n_taxa)
-            found = searcher.improve_region(seed, start, node)
-        else:
-            found = searcher.improve(seed, start, searcher.brief + 10)
-        if found.score <= best + TIE:
-            yield group
+@register
+class NativeParsimony(Parsimony):
+    """Our own search."""
+
+    kernels = "cladebench.engines.parsimony.optima"
+
+    @property
+    def most_threads(self) -> int:
+        return 8
+
+    def supports(self) -> list[Support]:
+        return [*super().supports(), *map(Support.compatible_of, self.settings.resampling)]
+
+    def compile(self) -> None:
+        _compile(self.settings.support)
+
+    def run(self, task: Task) -> Analysis:
+        from cladebench.engines.parsimony.optima import search
+
+        return search(task.matrix, self.settings, task.constraints, task.seed, task.threads)
+
+    @classmethod
+    def describe_search(cls, settings: ParsimonySettings) -> str:
+        return (
+            "random addition, TBR, the ratchet (Nixon 1999), and drift, sectorial search and "
+            f"fusing (Goloboff 1999), aiming at {counted(settings.hits, 'independent hit')} of "
+            "the best score"
+        )

@@ -4,18 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cladebench.core.consensus import Consensus
 from cladebench.core.matrix import Matrix
 from cladebench.core.seeds import derive_seed
-from cladebench.core.settings import ParsimonySettings, Resampling
 from cladebench.core.splits import SplitTable
+from cladebench.core.support import Support
 from cladebench.core.tree import Forest, compatible
 from cladebench.core.work import in_order, progress
 from cladebench.engines.parsimony.coding import Problem
 from cladebench.engines.parsimony.neighbour_kernels import resample
+from cladebench.engines.parsimony.settings import (
+    JACKKNIFE_DELETION,
+    SYMMETRIC_CHANGE,
+    ParsimonySettings,
+    Resampling,
+)
 from cladebench.engines.parsimony.workspace import new_work
 
-SYMMETRIC_CHANGE = 0.33
-JACKKNIFE_DELETION = 0.36
 _CHUNK = 25  # replicates that share a seed, so that threads cannot change the result
 
 
@@ -30,14 +35,12 @@ def multipliers(kind: Resampling, shape: tuple[int, int], rng: np.random.Generat
 
 
 def frequency_and_gc(
-    forest: Forest, kept: np.ndarray, splits: Sequence[int]
+    table: SplitTable, counts: np.ndarray, splits: Sequence[int]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each split's percentage of the trees, and that less the percentage of its commonest rival.
 
-    kept: bool (trees, n - 3), the inner edges that count.
+    counts: how many of the trees have each of the table's splits.
     """
-    table = SplitTable.of(forest)
-    counts = table.counts(kept)
     own: dict[int, int] = {}
     rival: dict[int, int] = {}
     unmatched = list(splits)
@@ -48,7 +51,8 @@ def frequency_and_gc(
         if not unmatched and all(split in own for split in splits):
             break
     present, opposed = (np.array([tally.get(s, 0) for s in splits], int) for tally in (own, rival))
-    return 100 * present / len(forest), 100 * (present - opposed) / len(forest)
+    trees = len(table.forest)
+    return 100 * present / trees, 100 * (present - opposed) / trees
 
 
 def resampled_supports(
@@ -60,8 +64,11 @@ def resampled_supports(
     settings: ParsimonySettings,
     seed: int,
     threads: int,
-) -> dict[str, np.ndarray]:
-    """The frequency and GC of some splits. `optimal` is a tree in the kernels' form."""
+) -> tuple[dict[str, np.ndarray], Consensus]:
+    """The frequency and GC of some splits, and the all-compatible consensus of the replicates.
+
+    `optimal` is a tree in the kernels' form.
+    """
     n, nodes = matrix.n_taxa, optimal.shape[1]
     active = np.flatnonzero(matrix.active)
     informative = np.searchsorted(active, problem.characters)
@@ -81,10 +88,15 @@ def resampled_supports(
         resample(problem.coded, work, weights, optimal, *scratch, parents[rows], kept[rows])
         return count
 
-    frequency = gc = np.zeros(0)
-    if splits:
-        with progress(f"Resampling ({kind})", "replicates", settings.replicates) as bar:
-            for count in in_order(run, range(0, settings.replicates, _CHUNK), threads):
-                bar.update(count)
-        frequency, gc = frequency_and_gc(Forest(matrix.taxa, parents), kept[:, n:-1], splits)
-    return {f"{kind}-frequency": frequency, f"{kind}-gc": gc}
+    with progress(f"Resampling ({kind})", "replicates", settings.replicates) as bar:
+        for count in in_order(run, range(0, settings.replicates, _CHUNK), threads):
+            bar.update(count)
+    table = SplitTable.of(Forest(matrix.taxa, parents))
+    counts = table.counts(kept[:, n:-1])
+    frequency, gc = frequency_and_gc(table, counts, splits)
+    chosen = table.all_compatible(counts)
+    shares = 100 * counts[list(chosen.values())] / settings.replicates
+    return (
+        {Support.frequency_of(kind).name: frequency, Support.gc_of(kind).name: gc},
+        Consensus(matrix.taxa, tuple(chosen), {Support.compatible_of(kind).name: shares}),
+    )

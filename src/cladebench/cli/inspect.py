@@ -1,13 +1,13 @@
 """`cladebench inspect`."""
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
-from cladebench.cli.options import written_matrix
+from cladebench.cli.options import add_matrix, written_matrix
 from cladebench.core.characters import observed_states, step_bounds
 from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.names import listing
@@ -45,7 +45,12 @@ def _grouped(values: dict[int, Any]) -> str:
     return "; ".join(f"{value}: {as_ranges(found)}" for value, found in groups.items())
 
 
-def inspect(arguments: Namespace) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    add_matrix(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def main(arguments: Namespace) -> None:
     matrix = written_matrix(arguments)
     facts = _facts(matrix)
     if arguments.json:

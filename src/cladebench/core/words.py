@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 
-def joined(items: Iterable[object], most: int = 12) -> str:
-    """A list as prose.
+def joined(items: Iterable[object], most: int | None = 12) -> str:
+    """A list as prose, cut short after `most` items.
 
     >>> joined("abc"), joined("abc", 2)
     ('a, b and c', 'a, b and 1 more')
     """
     words = [str(item) for item in items]
-    if len(words) > most:
+    if most and len(words) > most:
         words = [*words[:most], f"{len(words) - most} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 

@@ -1,7 +1,8 @@
 """`cladebench score`."""
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 import numpy as np
 
@@ -16,7 +17,14 @@ from cladebench.formats.trees import read_tree, read_trees
 _MEASURES = measures.similarity, measures.resolution, measures.accuracy, measures.sd_over_tip
 
 
-def score(arguments: Namespace) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("trees", type=Path, help="a file of trees in any format")
+    add("--reference", type=Path, required=True, metavar="TREE", help="a file with one tree")
+    add("--matrix", type=Path, help="the matrix whose rows a TNT tree's numbers stand for")
+
+
+def main(arguments: Namespace) -> None:
     taxa = read_matrix(arguments.matrix).taxa if arguments.matrix else None
     reference = Reference(read_tree(arguments.reference, taxa))
     if len(reference.taxa) < 4:

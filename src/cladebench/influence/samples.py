@@ -4,21 +4,23 @@ import glob
 import re
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.matrix import Matrix
+from cladebench.core.settings import Coding
 from cladebench.core.tree import Forest, evenly_spaced
+from cladebench.engines.bayes.settings import BayesSettings
 from cladebench.formats.results import read_traces, read_versioned_json
 from cladebench.formats.samples import parse_sample, read_trace
 from cladebench.formats.text import read_text
 from cladebench.influence.fits import sampled_model_logs
-from cladebench.study.influence_table import Row, Side, character_rows, side_totals
+from cladebench.influence.table import Row, Side, character_rows, side_totals
+from cladebench.models.mk import MkModel
 
 MRBAYES_BURNIN = 0.25
-_CODINGS = ("variable", "informative", "all")
 
 
 class _File(NamedTuple):
@@ -30,14 +32,14 @@ class _File(NamedTuple):
     note: str
 
 
-def _chain(path: Path) -> tuple[dict[str, np.ndarray], list[tuple[Any, ...]]]:
+def _chain(path: Path) -> tuple[dict[str, np.ndarray], list[MkModel]]:
     """The trace that lies beside a file of trees, and the models that may have made it."""
     if path.suffix == ".t" and path.with_suffix(".p").is_file():
-        models = [("highest-symbol", coding, "binary") for coding in _CODINGS]
+        models = [MkModel("highest-symbol", coding, "binary") for coding in get_args(Coding)]
         return read_trace(path.with_suffix(".p")), models
     if path.name == "trees.nwk" and (trace := read_traces(path.parent)):
         settings = read_versioned_json(path.parent / "summary.json")["settings"]
-        return trace, [tuple(settings[name] for name in ("states", "coding", "correction"))]
+        return trace, [BayesSettings(**settings).model]
     return {}, []
 
 
@@ -58,7 +60,7 @@ def _read(matrix: Matrix, path: Path, burnin: float | None, most: int | None) ->
     runs = trace.get("run", np.ones(count, int))[rows]
     shapes = trace["shape"][rows] if "shape" in trace else None
     for model in models if not (matrix.weights[matrix.active] % 1).any() else ():
-        logs = sampled_model_logs(matrix, forest, shapes, *model)
+        logs = sampled_model_logs(matrix, forest, shapes, model)
         if np.allclose(logs.sum(axis=1), trace["log_likelihood"][rows], rtol=2e-5, atol=1e-3):
             return _File(forest, runs, logs, note)
     note += "; its chain's likelihoods are not those of this matrix, so it has no model columns"

@@ -1,0 +1,130 @@
+"""Bayesian analysis as an engine: what our sampler shares with MrBayes, and then ours."""
+
+import hashlib
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Self
+
+from cladebench.compiled.sources import source_hash
+from cladebench.core.analysis import Analysis
+from cladebench.core.constraints import Constraint
+from cladebench.core.matrix import Matrix
+from cladebench.core.settings import Coding, ConstraintSettings
+from cladebench.core.support import POSTERIOR, POSTERIOR_COMPATIBLE, Support
+from cladebench.core.words import counted
+from cladebench.engines.bayes.settings import BayesSettings
+from cladebench.engines.protocol import Cost, Described, Engine, Task, tiny_matrix
+from cladebench.engines.registry import register
+from cladebench.formats.stored_matrix import matrix_digest
+from cladebench.models.mk import MkModel, mk_characters
+
+_SAMPLER = "cladebench.engines.bayes.sampler"
+_USUAL_SWEEPS = 400  # for each taxon
+
+
+class Bayes(Engine[BayesSettings]):
+    """Sampling from the posterior under the Mk model."""
+
+    settings_class = BayesSettings
+    file_patterns = ("trace-*.log",)
+    references = {
+        "Lewis 2001": "Lewis PO. 2001. A likelihood approach to estimating phylogeny from discrete "
+        "morphological character data. Systematic Biology 50:913-925.",
+        "Ronquist et al. 2012": "Ronquist F et al. 2012. MrBayes 3.2: efficient Bayesian "
+        "phylogenetic inference and model choice across a large model space. Systematic Biology "
+        "61:539-542.",
+    }
+
+    def completed(self, matrix: Matrix, coding: Coding | None = None) -> Self:
+        return type(self)(self.settings.completed(coding), self.folders)
+
+    @property
+    def model(self) -> MkModel:
+        return self.settings.model
+
+    @property
+    def constraints(self) -> ConstraintSettings:
+        return self.settings.constraints
+
+    def supports(self) -> list[Support]:
+        return [POSTERIOR, POSTERIOR_COMPATIBLE]
+
+    @property
+    def all_chains(self) -> int:
+        return self.settings.runs * (self.settings.completed().chains or 1)
+
+    def megabytes(self, taxa: int, characters: int, copies: int) -> float:
+        """For the samples, and for some copies of the partial likelihoods."""
+        samples = self.settings.runs * self.settings.samples_wanted
+        return 5e-5 * taxa * samples + 1.2e-4 * taxa * characters * copies
+
+    @classmethod
+    @abstractmethod
+    def describe_runs(cls, settings: BayesSettings, program: str) -> tuple[str, str | None]:
+        """What sampled, and how long each run was, if that was fixed."""
+
+    @classmethod
+    def describe(cls, methods: Sequence[Described[BayesSettings]]) -> Iterator[str]:
+        for name, given, used in methods:
+            settings = given.completed()
+            sampler, length = cls.describe_runs(settings, " or ".join(used["program"]))
+            targets = (
+                f"ASDSF ≤ {settings.asdsf:g}, ESS ≥ {settings.ess:g}, PSRF ≤ {settings.psrf:g}"
+            )
+            until = f"were extended until they converged ({targets}) or reached their cap"
+            if length:
+                until = f"lasted {length} and were checked for convergence ({targets})"
+            rates = "four gamma rate categories" if settings.rates == "gamma" else "equal rates"
+            yield (
+                f"Bayesian analysis ({name}) used {sampler} and the Mk model (Lewis 2001) with "
+                f"{rates}, {settings.priors} priors, {settings.states} states and coding "
+                f"{' or '.join(used['coding'])} ({settings.correction} correction); "
+                f"{settings.runs} runs of {counted(settings.chains or 1, 'chain')} {until}, with "
+                f"{settings.burnin:.0%} burn-in."
+            )
+
+
+@cache
+def _compile() -> None:
+    NativeBayes(BayesSettings(sweeps=20, runs=2)).run(Task(tiny_matrix()))
+
+
+@register
+class NativeBayes(Bayes):
+    """Our own sampler."""
+
+    kernels = _SAMPLER
+
+    @property
+    def most_threads(self) -> int:
+        return self.settings.runs
+
+    def check(self, matrix: Matrix, constraints: Sequence[Constraint]) -> None:
+        mk_characters(matrix, self.settings.states, "all")
+
+    def compile(self) -> None:
+        _compile()
+
+    def run(self, task: Task) -> Analysis:
+        from cladebench.engines.bayes.sampler import sample
+
+        checkpoint = None
+        if task.folder:
+            asked = matrix_digest(task.matrix), self.settings, task.constraints, task.seed
+            digest = hashlib.sha256(repr((*asked, source_hash(_SAMPLER))).encode()).hexdigest()
+            checkpoint = task.folder / f"checkpoint-{digest[:16]}.npz"
+        return sample(
+            task.matrix, self.settings, task.constraints, task.seed, task.threads, checkpoint
+        )
+
+    def cost(self, taxa: int, characters: int, threads: int) -> Cost:
+        """The numbers are generous fits to measured jobs."""
+        settings = self.settings
+        sweeps = settings.sweeps or min(settings.max_sweeps, _USUAL_SWEEPS * taxa)
+        seconds = self.all_chains * sweeps * 8e-8 * taxa * (characters + 40)
+        return Cost(seconds, self.megabytes(taxa, characters, threads))
+
+    @classmethod
+    def describe_runs(cls, settings: BayesSettings, program: str) -> tuple[str, str | None]:
+        return "cladebench's sampler", f"{settings.sweeps:,} sweeps" if settings.sweeps else None

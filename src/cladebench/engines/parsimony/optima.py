@@ -1,0 +1,130 @@
+"""From a matrix to its optimal trees, their strict consensus and its supports."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cladebench.core.analysis import Analysis
+from cladebench.core.consensus import Consensus
+from cladebench.core.constraints import Constraint
+from cladebench.core.matrix import Matrix
+from cladebench.core.seeds import derive_seed
+from cladebench.core.splits import SplitTable
+from cladebench.core.summary import SearchSummary
+from cladebench.core.support import BREMER, Support
+from cladebench.core.work import progress
+from cladebench.engines.parsimony.bremer import Rivals, stand_in
+from cladebench.engines.parsimony.coding import Columns
+from cladebench.engines.parsimony.resampling import resampled_supports
+from cladebench.engines.parsimony.scoring import Fit, score_summary
+from cladebench.engines.parsimony.search import (
+    Best,
+    Found,
+    Searcher,
+    Ties,
+    all_ties,
+    as_forest,
+    best_so_far,
+)
+from cladebench.engines.parsimony.settings import ParsimonySettings
+from cladebench.engines.parsimony.workspace import TIE
+
+
+def _strict_splits(searcher: Searcher, taxa: Sequence[str], ties: Ties) -> list[int]:
+    """The splits that every tree keeps once collapsed."""
+    forest, numbers = as_forest(searcher.work, taxa, ties.trees)
+    kept = np.zeros(numbers.shape, bool)
+    np.put_along_axis(kept, numbers.astype(int), ties.supported, axis=1)
+    table = SplitTable.of(forest)
+    counts = table.counts(kept[:, len(taxa) : -1])
+    return sorted(table.spell(np.flatnonzero(counts == len(forest))))
+
+
+@dataclass(frozen=True, eq=False)
+class _Optimum:
+    """The optimal trees kept, the splits that all of those have, and a rival to each split."""
+
+    ties: Ties
+    splits: list[int]
+    rivals: dict[int, Found]
+
+    def tied(self) -> list[np.ndarray]:
+        """Optimal trees that lack one of the splits."""
+        trees = (r.tree for r in self.rivals.values() if r.score <= self.ties.score + TIE)
+        return list({tree.tobytes(): tree for tree in trees}.values())
+
+
+def _explore(
+    finder: Rivals, best: Best, taxa: Sequence[str], settings: ParsimonySettings, seed: int
+) -> _Optimum | np.ndarray:
+    """Look for every island of optimal trees. Returns a better tree instead, if one turns up."""
+    searcher = finder.searcher
+    starts = best.trees + searcher.scout(derive_seed(seed, "scout"), best.score)
+    seen = SplitTable.of(as_forest(searcher.work, taxa, np.array(starts))[0])
+    if len(seen.origins) > len(taxa) - 3:  # the trees differ, so more islands are likely
+        starts += searcher.scout(derive_seed(seed, "scout again"), best.score)
+    while isinstance(ties := all_ties(searcher, starts, best.score, settings.max_trees), Ties):
+        splits = _strict_splits(searcher, taxa, ties)
+        thorough = BREMER.name in settings.support
+        if len(ties.trees) == 1 and ties.complete and not thorough:
+            return _Optimum(ties, splits, {})
+        optimum = _Optimum(ties, splits, finder.find(ties, splits, thorough))
+        for rival in optimum.rivals.values():
+            if rival.score < best.score - TIE:
+                return rival.tree
+        if not optimum.tied() or not ties.complete:
+            return optimum
+        starts += optimum.tied()
+    return ties
+
+
+def search(
+    matrix: Matrix,
+    settings: ParsimonySettings,
+    constraints: Sequence[Constraint],
+    seed: int,
+    threads: int,
+) -> Analysis:
+    """Find the optimal trees, their strict consensus, and its supports."""
+    columns = Columns.of(matrix)
+    searcher = Searcher(columns.problem(settings.concavity, constraints))
+    with progress("Searching", "attempts") as bar:
+        for best in best_so_far(searcher, settings.hits, seed, threads):
+            bar.set_postfix_str(f"{best.hits} of {settings.hits} hits", refresh=False)
+            bar.update()
+    forbidding = columns.problem(settings.concavity, [stand_in(matrix.n_taxa), *constraints])
+    finder = Rivals(searcher, forbidding, seed, threads)
+    while not isinstance(optimum := _explore(finder, best, matrix.taxa, settings, seed), _Optimum):
+        better = searcher.improve(derive_seed(seed, "again"), optimum, searcher.patience)
+        best = replace(best, score=better.score, trees=[better.tree], hits=0)
+
+    ties, rivals = optimum.ties, optimum.rivals
+    splits = [s for s in optimum.splits if s not in rivals or rivals[s].score > best.score + TIE]
+    supports: dict[str, np.ndarray] = {}
+    compatible = {}
+    for kind in settings.resampling:
+        resampled, compatible[Support.compatible_of(kind).name] = resampled_supports(
+            matrix, searcher.problem, ties.trees[0], splits, kind, settings, seed, threads
+        )
+        supports |= resampled
+    if BREMER.name in settings.support:
+        supports[BREMER.name] = np.array([round(rivals[s].score - best.score, 10) for s in splits])
+
+    witnesses = optimum.tied()[: settings.max_trees - 1]
+    trees = [*ties.trees[: settings.max_trees - len(witnesses)], *witnesses]
+    forest, _ = as_forest(searcher.work, matrix.taxa, np.array(trees))
+    fit = Fit.of(matrix, forest.take(slice(1)))
+    summary = score_summary(fit, settings.concavity)
+    least = 0 if settings.concavity else float(fit.least @ fit.weights)
+    if not np.isclose(summary["score"], best.score + least, rtol=1e-9, atol=1e-7):
+        raise AssertionError(f"the search scored {best.score + least}; Sankoff, {summary['score']}")
+    facts = SearchSummary(
+        **summary,
+        trees=len(forest),
+        all_trees_kept=ties.complete and not witnesses,
+        hits=best.hits,
+        attempts=best.attempts,
+    )
+    consensus = Consensus(matrix.taxa, tuple(splits), supports)
+    return Analysis(consensus, facts, forest, compatible=compatible)

@@ -1,0 +1,45 @@
+"""Reading a study file."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from cladebench.core.errors import InputError, concerning
+from cladebench.formats.text import read_text
+
+
+class _StrictLoader(yaml.SafeLoader):
+    def construct_scalar(self, node: Any) -> Any:
+        if node.tag.endswith((":int", ":float")) and re.search(r":|^[-+]?0\d+$", node.value):
+            raise InputError(
+                f"line {node.start_mark.line + 1}: YAML would read {node.value} in base 60 or 8. "
+                "Write a range like 1-5, a number without leading zeros, or a name in quotes"
+            )
+        return super().construct_scalar(node)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value if isinstance(key.value, str)]
+        for index, (key, _) in enumerate(node.value):
+            if key.value != "<<" and key.value in keys[:index]:
+                raise InputError(f"line {key.start_mark.line + 1}: {key.value!r} is set twice")
+        return super().construct_mapping(node, deep)
+
+
+def read_study_file(path: Path) -> dict[str, Any]:
+    """A study file's values. A key given twice is an error, since YAML would drop the first."""
+    with concerning(path):
+        try:
+            values = yaml.load(read_text(path), _StrictLoader)
+            path.read_text("utf-8")  # Snakemake reads it too, and takes no other encoding
+        except UnicodeDecodeError:
+            raise InputError("a study file must be saved as UTF-8") from None
+        except yaml.MarkedYAMLError as error:
+            line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+            raise InputError(f"{line}this is not valid YAML: {error.problem}") from None
+        except (yaml.YAMLError, ValueError) as error:
+            raise InputError(f"this is not valid YAML: {error}") from None
+        if not isinstance(values, dict):
+            raise InputError("a study file needs name, datasets and methods")
+    return values
