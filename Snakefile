@@ -16,9 +16,11 @@ include: "rules/infer.smk"
 include: "rules/score.smk"
 include: "rules/compare.smk"
 include: "rules/report.smk"
+include: "rules/current.smk"
 
 
 rule all:
     default_target: True
     input:
-        report=f"{ROOT}/report.html",
+        report=lambda wildcards: STUDY.folder(STUDY.report),
+        chores=STUDY.tidying,

@@ -1,76 +1,110 @@
 # Validates the study and its files before any job starts, and plans its jobs.
 
-import uuid
+import re
 
 from cladebench.core.errors import CladebenchError, explain
-from cladebench.study import resources as estimates
-from cladebench.study.running import is_done
-from cladebench.study.workflow import Workflow as PlannedStudy
+from cladebench.core.slugs import slug
+from cladebench.study.figure_list import figures
+from cladebench.workflow import resources as estimates
+from cladebench.workflow.schedule import Schedule
+from cladebench.workflow.store import PLACES, STORE
+from snakemake.settings.types import DeploymentMethod
 
-STARTED = Path(".snakemake/cladebench-started")
+
+def is_forced(rule):
+    """Whether the user asked for a rule's jobs again. A module's rules may have a prefix."""
+    asked = workflow.dag_settings
+    return asked.forceall or any(str(name).endswith(rule) for name in asked.forcerun)
+
 
 try:
-    STUDY = PlannedStudy(
+    STUDY = Schedule(
         config,
         study_files=[Path(file) for file in workflow.config_settings.configfiles or ()],
-        check=workflow.is_main_process,
+        conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
     )
     if workflow.is_main_process:
-        STARTED.parent.mkdir(exist_ok=True)
-        STARTED.write_text(str(uuid.uuid4()))  # Snakemake ignores a file that is only touched
+        STUDY.check()
+        STUDY.take_stock(is_forced)
 except (CladebenchError, OSError) as problem:
     sys.exit(f"Error: {explain(problem)}")
 
-ROOT = STUDY.root
+ROOT = str(STUDY.root)
 
 
 wildcard_constraints:
     batch=r"batch-\d+",
     dataset="[^/]+",
-    engine="parsimony|bayes",
     experiment="[^/]+",
     hypothesis="[^/]+",
+    kernels="[^/.]+",
+    key=r"[0-9a-f]+(\.\w+)*",
+    matrix="[^/]+",
     method="[^/]+",
-    subject="[^/]+",
 
 
-class Stage:
-    """A function of the package, and how to describe a job for it from the wildcards."""
+class Jobs:
+    """The jobs whose results are of one kind. Its methods take a job's wildcards."""
 
-    def __init__(self, name, describe):
-        self.name, self.describe = name, describe
+    def __init__(self, kind):
+        self.place = "/".join([kind, *(f"{{{name}}}" for name in PLACES[kind])])
+        self.result = f"{ROOT}/{STORE}/{self.place}/{{key}}"
+        self.log = f"{ROOT}/logs/{self.place}-{{key}}.log"
+        self.benchmark = f"{ROOT}/logs/benchmarks/{self.place}-{{key}}.tsv"
 
     def job(self, wildcards):
-        """A parameter, which Snakemake watches for changes."""
-        return self.describe(wildcards).model_dump_json()
+        return STUDY.jobs[self.place.format(**wildcards)]
 
-    def receipt(self, wildcards):
-        """Where the finished job records what it was asked to do."""
-        values = (value for _, value in sorted(wildcards.items()))
-        return f"{ROOT}/receipts/" + "+".join([self.name, *values])
+    def input(self, name):
+        """A function that lists one of a job's inputs."""
+        return lambda wildcards: STUDY.inputs(self.job(wildcards), name)
 
-    def since(self, wildcards):
-        """An input that is newer than the job's results, unless they have its receipt."""
-        checked = workflow.is_main_process
-        stale = checked and not is_done(self.job(wildcards), self.receipt(wildcards))
-        return str(STARTED) if stale else ancient(str(STARTED))
+    def chores(self, wildcards):
+        return STUDY.before(self.job(wildcards))
+
+    def request(self, wildcards):
+        return self.job(wildcards).request.model_dump_json()
+
+    def order(self, wildcards):
+        return STUDY.order(self.job(wildcards), wildcards.key)
+
+    def environment(self, wildcards):
+        return self.job(wildcards).environment
+
+    def threads(self, wildcards):
+        return self.job(wildcards).threads
+
+    def memory(self, wildcards, input, threads, attempt):
+        return estimates.megabytes(attempt, self.job(wildcards), input.matrices[0], threads)
+
+    def time(self, wildcards, input, attempt):
+        return estimates.minutes(attempt, self.job(wildcards), input.matrices[0])
 
 
-def subject_job(wildcards):
-    return STUDY.plan_job(wildcards.subject)
+def stored(folder):
+    """A result in the store. Snakemake must not delete it, whatever reason it has to run its job.
+
+    Its key says whether it is current, so dates do not count, and every input is `ancient`.
+    """
+    return update(directory(folder))
 
 
-def inference_memory(wildcards, threads, attempt):
-    return estimates.megabytes(STUDY.infer_job(wildcards), threads, attempt)
+def stored_tables(folder):
+    return report(stored(folder), patterns=["tables/{table}.tsv"], category="Tables")
 
 
-def inference_time(wildcards, attempt):
-    return estimates.minutes(STUDY.infer_job(wildcards), attempt)
+def any_of(methods):
+    """A regular expression for the folders of some methods."""
+    return "|".join(re.escape(slug(name)) for name in methods) or "(?!)"
+
+
+def captions(wildcards):
+    return {entry.name: entry.caption for entry in figures(STUDY.plan)}
 
 
 def usual_memory(wildcards, attempt):
-    return 2000 * 2 ** (attempt - 1)
+    return estimates.megabytes(attempt)
 
 
 def usual_time(wildcards, attempt):
-    return 60 * 3 ** (attempt - 1)
+    return estimates.minutes(attempt)

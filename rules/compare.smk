@@ -1,110 +1,117 @@
 # Needs analyses/ and hypotheses/ of a matrix without a true tree. Makes its tables and trees.
 
-COMPARE = Stage("compare.run", subject_job)
-COSTS = Stage("hypotheses.costs", subject_job)
-CHARACTERS = Stage("hypotheses.characters", subject_job)
-PRIOR = Stage("hypotheses.prior", subject_job)
-MAPS = Stage("maps.run", subject_job)
+COMPARISON = Jobs("comparison")
+COSTS = Jobs("costs")
+CHARACTERS = Jobs("characters")
+PRIOR = Jobs("prior")
+MAPS = Jobs("maps")
 
 
 rule compare_methods:
     """List shared groups, conflicts and the taxa that blur a consensus."""
     input:
-        results=lambda wildcards: STUDY.subject_inputs(wildcards),
-        since=COMPARE.since,
+        matrices=ancient(COMPARISON.input("matrices")),
+        analyses=ancient(COMPARISON.input("analyses")),
+        chores=ancient(COMPARISON.chores),
     output:
-        files=STUDY.comparison_files("{subject}"),
+        result=stored_tables(COMPARISON.result),
     log:
-        f"{ROOT}/logs/compare/{{subject}}/methods.log",
+        COMPARISON.log,
+    benchmark:
+        COMPARISON.benchmark
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage=COMPARE.name,
-        job=COMPARE.job,
-        receipt=COMPARE.receipt,
+        request=COMPARISON.request,
+        order=COMPARISON.order,
     script:
-        "../scripts/run_stage.py"
+        "../scripts/compare_methods.py"
 
 
 rule cost_hypotheses:
     """Find each hypothesis's parsimony cost and posterior probability."""
     input:
-        results=lambda wildcards: STUDY.subject_inputs(wildcards, prior=False),
-        since=COSTS.since,
+        matrices=ancient(COSTS.input("matrices")),
+        analyses=ancient(COSTS.input("analyses")),
+        chores=ancient(COSTS.chores),
     output:
-        hypotheses=report(f"{ROOT}/tables/{{subject}}/hypotheses.tsv", category="Tables"),
-        steps=report(f"{ROOT}/tables/{{subject}}/steps.tsv", category="Tables"),
+        result=stored_tables(COSTS.result),
     log:
-        f"{ROOT}/logs/compare/{{subject}}/costs.log",
+        COSTS.log,
+    benchmark:
+        COSTS.benchmark
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage=COSTS.name,
-        job=COSTS.job,
-        receipt=COSTS.receipt,
+        request=COSTS.request,
+        order=COSTS.order,
     script:
-        "../scripts/run_stage.py"
+        "../scripts/cost_hypotheses.py"
 
 
 rule weigh_characters:
     """Fit every character on each hypothesis's trees."""
     input:
-        results=lambda wildcards: STUDY.subject_inputs(wildcards, prior=False),
-        since=CHARACTERS.since,
+        matrices=ancient(CHARACTERS.input("matrices")),
+        analyses=ancient(CHARACTERS.input("analyses")),
+        chores=ancient(CHARACTERS.chores),
     output:
-        characters=report(f"{ROOT}/tables/{{subject}}/characters.tsv", category="Tables"),
-        sides=report(f"{ROOT}/tables/{{subject}}/sides.tsv", category="Tables"),
+        result=stored_tables(CHARACTERS.result),
     log:
-        f"{ROOT}/logs/compare/{{subject}}/characters.log",
+        CHARACTERS.log,
+    benchmark:
+        CHARACTERS.benchmark
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage=CHARACTERS.name,
-        job=CHARACTERS.job,
-        receipt=CHARACTERS.receipt,
+        request=CHARACTERS.request,
+        order=CHARACTERS.order,
     script:
-        "../scripts/run_stage.py"
+        "../scripts/weigh_characters.py"
 
 
 rule check_prior:
     """Count where the prior alone puts the focal taxa."""
     input:
-        results=lambda wildcards: STUDY.subject_inputs(wildcards, "bayes", prior=True),
-        since=PRIOR.since,
+        matrices=ancient(PRIOR.input("matrices")),
+        analyses=ancient(PRIOR.input("analyses")),
+        chores=ancient(PRIOR.chores),
     output:
-        prior=report(f"{ROOT}/tables/{{subject}}/prior.tsv", category="Tables"),
+        result=stored_tables(PRIOR.result),
     log:
-        f"{ROOT}/logs/compare/{{subject}}/prior.log",
+        PRIOR.log,
+    benchmark:
+        PRIOR.benchmark
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage=PRIOR.name,
-        job=PRIOR.job,
-        receipt=PRIOR.receipt,
+        request=PRIOR.request,
+        order=PRIOR.order,
     script:
-        "../scripts/run_stage.py"
+        "../scripts/check_prior.py"
 
 
 rule map_characters:
     """Sample the histories of chosen characters."""
     input:
-        results=lambda wildcards: STUDY.subject_inputs(wildcards, "bayes", prior=False),
-        since=MAPS.since,
+        matrices=ancient(MAPS.input("matrices")),
+        analyses=ancient(MAPS.input("analyses")),
+        chores=ancient(MAPS.chores),
     output:
-        changes=report(f"{ROOT}/tables/{{subject}}/changes.tsv", category="Tables"),
-        maps=f"{ROOT}/tables/{{subject}}/maps.json",
+        result=stored_tables(MAPS.result),
     log:
-        f"{ROOT}/logs/compare/{{subject}}/maps.log",
+        MAPS.log,
+    benchmark:
+        MAPS.benchmark
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage=MAPS.name,
-        job=MAPS.job,
-        receipt=MAPS.receipt,
+        request=MAPS.request,
+        order=MAPS.order,
     script:
-        "../scripts/run_stage.py"
+        "../scripts/map_characters.py"

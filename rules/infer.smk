@@ -1,92 +1,93 @@
 # Needs matrices/. Makes analyses/DATASET/METHOD/BATCH/ and hypotheses/DATASET/.
 
-COMPILE = Stage("infer.compile_kernels", STUDY.compile_job)
-INFER = Stage("infer.run", STUDY.infer_job)
-COMBINE = Stage("infer.combine", STUDY.combine_job)
+ANALYSES = Jobs("analyses")
+VARIANTS = Jobs("hypotheses")
 
 
 rule compile_kernels:
     """Compile an engine once, for all the jobs that use it."""
-    input:
-        since=COMPILE.since,
     output:
-        mark=f"{ROOT}/logs/compiled-{{engine}}",
+        mark=touch(f"{ROOT}/logs/compiled/{{kernels}}"),
     log:
-        f"{ROOT}/logs/compile-{{engine}}.log",
+        f"{ROOT}/logs/compiled/{{kernels}}.log",
+    benchmark:
+        f"{ROOT}/logs/benchmarks/compiled/{{kernels}}.tsv"
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage=COMPILE.name,
-        job=COMPILE.job,
-        receipt=COMPILE.receipt,
+        methods=lambda wildcards: STUDY.to_compile(wildcards.kernels),
+        plugins=list(map(str, STUDY.plan.plugins)),
     script:
-        "../scripts/run_stage.py"
+        "../scripts/compile_kernels.py"
 
 
 rule infer_trees:
     """Run one method on a batch of matrices."""
     input:
-        matrices=f"{ROOT}/matrices/{{dataset}}/{{batch}}",
-        kernels=ancient(STUDY.kernels),
-        since=INFER.since,
+        matrices=ancient(ANALYSES.input("matrices")),
+        chores=ancient(ANALYSES.chores),
     output:
-        analyses=directory(f"{ROOT}/analyses/{{dataset}}/{{method}}/{{batch}}"),
+        result=stored(ANALYSES.result),
     log:
-        f"{ROOT}/logs/analyses/{{dataset}}/{{method}}/{{batch}}.log",
+        ANALYSES.log,
+    benchmark:
+        ANALYSES.benchmark
     wildcard_constraints:
-        method=STUDY.method_pattern("parsimony", "bayes", "command"),
-    threads: STUDY.threads
+        method=any_of(STUDY.plan.engines),
+    conda:
+        ANALYSES.environment
+    threads: ANALYSES.threads
     resources:
-        mem_mb=inference_memory,
-        runtime=inference_time,
+        mem_mb=ANALYSES.memory,
+        runtime=ANALYSES.time,
     params:
-        stage=INFER.name,
-        job=INFER.job,
-        receipt=INFER.receipt,
+        request=ANALYSES.request,
+        order=ANALYSES.order,
     script:
-        "../scripts/run_stage.py"
+        "../scripts/infer_trees.py"
 
 
 rule infer_under_hypothesis:
     """Run one method under a hypothesis, after an experiment, or both."""
     input:
-        matrices=f"{ROOT}/matrices/{{dataset}}/batch-001",
-        kernels=ancient(STUDY.kernels),
-        since=INFER.since,
+        matrices=ancient(VARIANTS.input("matrices")),
+        chores=ancient(VARIANTS.chores),
     output:
-        analysis=directory(
-            f"{ROOT}/hypotheses/{{dataset}}/{{experiment}}/{{hypothesis}}/{{method}}"
-        ),
+        result=stored(VARIANTS.result),
     log:
-        f"{ROOT}/logs/hypotheses/{{dataset}}/{{experiment}}/{{hypothesis}}/{{method}}.log",
-    threads: STUDY.threads
+        VARIANTS.log,
+    benchmark:
+        VARIANTS.benchmark
+    conda:
+        VARIANTS.environment
+    threads: VARIANTS.threads
     resources:
-        mem_mb=inference_memory,
-        runtime=inference_time,
+        mem_mb=VARIANTS.memory,
+        runtime=VARIANTS.time,
     params:
-        stage=INFER.name,
-        job=INFER.job,
-        receipt=INFER.receipt,
+        request=VARIANTS.request,
+        order=VARIANTS.order,
     script:
-        "../scripts/run_stage.py"
+        "../scripts/infer_trees.py"
 
 
 rule combine_methods:
     """Keep the splits that several methods share."""
     input:
-        parts=lambda wildcards: STUDY.combine_job(wildcards).parts,
-        since=COMBINE.since,
+        parts=ancient(ANALYSES.input("parts")),
+        chores=ancient(ANALYSES.chores),
     output:
-        analyses=directory(f"{ROOT}/analyses/{{dataset}}/{{method}}/{{batch}}"),
+        result=stored(ANALYSES.result),
     log:
-        f"{ROOT}/logs/analyses/{{dataset}}/{{method}}/{{batch}}.log",
+        ANALYSES.log,
+    benchmark:
+        ANALYSES.benchmark
     wildcard_constraints:
-        method=STUDY.method_pattern("consensus"),
+        method=any_of(STUDY.plan.study.combinations),
     localrule: True
     params:
-        stage=COMBINE.name,
-        job=COMBINE.job,
-        receipt=COMBINE.receipt,
+        request=ANALYSES.request,
+        order=ANALYSES.order,
     script:
-        "../scripts/run_stage.py"
+        "../scripts/combine_methods.py"

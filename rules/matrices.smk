@@ -1,23 +1,25 @@
 # Makes matrices/DATASET/BATCH/, from the settings or from the user's files.
 
-MATRICES = Stage("matrices.run", STUDY.matrices_job)
+MATRICES = Jobs("matrices")
 
 
 rule prepare_matrices:
     """Simulate or read a batch of matrices."""
     input:
-        files=STUDY.matrices_inputs,
-        since=MATRICES.since,
+        matrices=ancient(MATRICES.input("matrices")),
+        named=ancient(MATRICES.input("named")),
+        chores=ancient(MATRICES.chores),
     output:
-        matrices=directory(f"{ROOT}/matrices/{{dataset}}/{{batch}}"),
+        result=stored(MATRICES.result),
     log:
-        f"{ROOT}/logs/matrices/{{dataset}}/{{batch}}.log",
+        MATRICES.log,
+    benchmark:
+        MATRICES.benchmark
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,
     params:
-        stage=MATRICES.name,
-        job=MATRICES.job,
-        receipt=MATRICES.receipt,
+        request=MATRICES.request,
+        order=MATRICES.order,
     script:
-        "../scripts/run_stage.py"
+        "../scripts/prepare_matrices.py"

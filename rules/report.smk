@@ -1,68 +1,47 @@
-# Needs tables/. Makes figures/, settings.yaml and report.html.
+# Needs tables/. Makes figures/, report.html, answer.txt and settings.yaml.
 
-SETTINGS = Stage("report.record_settings", lambda wildcards: STUDY.report_job())
-FIGURES = Stage("figures.run", lambda wildcards: STUDY.plan_job(drawn=True))
-REPORT = Stage("report.run", lambda wildcards: STUDY.report_job())
-
-
-rule record_settings:
-    """Save the resolved settings, and remove tables and figures that they no longer call for."""
-    input:
-        since=SETTINGS.since,
-    output:
-        settings=f"{ROOT}/settings.yaml",
-    log:
-        f"{ROOT}/logs/settings.log",
-    localrule: True
-    params:
-        stage=SETTINGS.name,
-        job=SETTINGS.job,
-        receipt=SETTINGS.receipt,
-    script:
-        "../scripts/run_stage.py"
+FIGURES = Jobs("figures")
+REPORT = Jobs("report")
 
 
 rule draw_figures:
     """Draw every figure from the tables."""
     input:
-        tables=STUDY.table_files(),
-        since=FIGURES.since,
+        tables=ancient(FIGURES.input("tables")),
+        scores=ancient(FIGURES.input("scores")),
+        chores=ancient(FIGURES.chores),
     output:
-        figures=[
-            report(
-                file,
-                caption=f"captions/{figure.kind}.rst",
-                category="Figures",
-                subcategory=figure.kind,
-            )
-            for file, figure in STUDY.figures.items()
-        ],
+        result=report(stored(FIGURES.result), patterns=["{figure}.png", "{figure}.pdf"], caption="captions/figure.rst", category="Figures"),
     log:
-        f"{ROOT}/logs/figures.log",
+        FIGURES.log,
+    benchmark:
+        FIGURES.benchmark
     localrule: True
     params:
-        stage=FIGURES.name,
-        job=FIGURES.job,
-        receipt=FIGURES.receipt,
+        request=FIGURES.request,
+        order=FIGURES.order,
+        captions=captions,
     script:
-        "../scripts/run_stage.py"
+        "../scripts/draw_figures.py"
 
 
 rule write_report:
     """Put the answer, figures, tables and methods on one page."""
     input:
-        tables=STUDY.table_files(),
-        figures=list(STUDY.figures),
-        settings=f"{ROOT}/settings.yaml",
-        since=REPORT.since,
+        tables=ancient(REPORT.input("tables")),
+        figures=ancient(REPORT.input("figures")),
+        matrices=ancient(REPORT.input("matrices")),
+        analyses=ancient(REPORT.input("analyses")),
+        chores=ancient(REPORT.chores),
     output:
-        report=report(f"{ROOT}/report.html", category="Report"),
+        result=report(stored(REPORT.result), patterns=["{page}.html"], category="Report"),
     log:
-        f"{ROOT}/logs/report.log",
+        REPORT.log,
+    benchmark:
+        REPORT.benchmark
     localrule: True
     params:
-        stage=REPORT.name,
-        job=REPORT.job,
-        receipt=REPORT.receipt,
+        request=REPORT.request,
+        order=REPORT.order,
     script:
-        "../scripts/run_stage.py"
+        "../scripts/write_report.py"

@@ -1,40 +1,44 @@
 # Needs analyses/ of datasets with a true tree. Makes scores/ and the tables in tables/.
 
-SCORE = Stage("score.run", STUDY.score_job)
-TABLES = Stage("tables.run", lambda wildcards: STUDY.plan_job())
+SCORES = Jobs("scores")
+TABLES = Jobs("tables")
 
 
 rule score_trees:
     """Collapse one method's trees at each threshold, and compare them with the true ones."""
     input:
-        results=STUDY.score_inputs,
-        since=SCORE.since,
+        matrices=ancient(SCORES.input("matrices")),
+        analyses=ancient(SCORES.input("analyses")),
+        chores=ancient(SCORES.chores),
     output:
-        scores=f"{ROOT}/scores/{{dataset}}/{{method}}.npz",
+        result=stored(SCORES.result),
     log:
-        f"{ROOT}/logs/scores/{{dataset}}/{{method}}.log",
+        SCORES.log,
+    benchmark:
+        SCORES.benchmark
     localrule: True
     params:
-        stage=SCORE.name,
-        job=SCORE.job,
-        receipt=SCORE.receipt,
+        request=SCORES.request,
+        order=SCORES.order,
     script:
-        "../scripts/run_stage.py"
+        "../scripts/score_trees.py"
 
 
 rule tabulate_scores:
     """Average the scores, and test the differences."""
     input:
-        scores=STUDY.tabulate_inputs(),
-        since=TABLES.since,
+        matrices=ancient(TABLES.input("matrices")),
+        scores=ancient(TABLES.input("scores")),
+        chores=ancient(TABLES.chores),
     output:
-        tables=report(STUDY.benchmark_files(), category="Tables"),
+        result=stored_tables(TABLES.result),
     log:
-        f"{ROOT}/logs/tables.log",
+        TABLES.log,
+    benchmark:
+        TABLES.benchmark
     localrule: True
     params:
-        stage=TABLES.name,
-        job=TABLES.job,
-        receipt=TABLES.receipt,
+        request=TABLES.request,
+        order=TABLES.order,
     script:
-        "../scripts/run_stage.py"
+        "../scripts/tabulate_scores.py"

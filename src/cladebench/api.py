@@ -174,7 +174,7 @@ def character_influence(
 
     from cladebench.influence.samples import compare_samples
 
-    rows, totals, notes = compare_samples(matrix.for_analysis(), trees_a, trees_b, burnin, most)
+    (rows, totals), notes = compare_samples(matrix.for_analysis(), trees_a, trees_b, burnin, most)
     table = DataFrame(rows)
     table.attrs = {"totals": totals, "notes": notes}
     return table

@@ -13,7 +13,6 @@ from cladebench.cli.options import (
     matrix_to_analyse,
     pairs,
     positive,
-    taxon_names,
     tell,
 )
 from cladebench.cli.setting_options import add_settings, given_settings
@@ -24,6 +23,7 @@ from cladebench.engines.infer import file_patterns, full_files, infer
 from cladebench.engines.protocol import MethodSettings, Task
 from cladebench.engines.registry import engine_for
 from cladebench.formats.folders import claim_folder, publish
+from cladebench.formats.tables import listed_taxa
 
 _CONSTRAINTS = {
     "require": "a clade that every tree must have",
@@ -51,9 +51,9 @@ def add_inference(parser: ArgumentParser, settings: type[MethodSettings], *names
 def method_values(arguments: Namespace, *names: str) -> dict[str, Any]:
     """The settings that the options give."""
     constraints = {
-        "require": [taxon_names([clade]) for clade in arguments.require],
-        "forbid": [taxon_names([clade]) for clade in arguments.forbid],
-        "floating": taxon_names(arguments.floating),
+        "require": [listed_taxa([clade]) for clade in arguments.require],
+        "forbid": [listed_taxa([clade]) for clade in arguments.forbid],
+        "floating": listed_taxa(arguments.floating),
     }
     values = given_settings(arguments, *names) | {"constraints": constraints}
     return values | pairs("--set", arguments.set)

@@ -11,18 +11,20 @@ from cladebench.cli.options import (
     add_out,
     matrix_to_analyse,
     positive,
-    taxon_names,
     tell,
 )
 from cladebench.core.constraints import named_taxa
 from cladebench.core.files import Files
+from cladebench.core.words import capitalised
 from cladebench.figures.influence import Comparison, against_missing, ranked_bars
 from cladebench.figures.settings import FigureSettings
 from cladebench.figures.style import as_pdf, as_png, house_style
 from cladebench.formats.folders import claim_folder, publish
 from cladebench.formats.results import versioned_json
-from cladebench.formats.tables import tsv_rows
+from cladebench.formats.tables import listed_taxa
 from cladebench.influence.samples import MRBAYES_BURNIN, compare_samples
+from cladebench.report.leaders import leader_sentences
+from cladebench.tables.placement import INFLUENCE
 
 _FIGURES = {"influence": ranked_bars, "missing": against_missing}
 
@@ -40,22 +42,22 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_out(parser)
     burnin = f"share to discard (default: {MRBAYES_BURNIN} of MrBayes files, else 0)"
     add("--burnin", type=float, help=burnin)
-    most = "most to use of each side (default: %(default)s)"
-    add("--trees", type=positive, default=1000, help=most)
+    most = "most to use of each side (default: as many as the ranking needs)"
+    add("--trees", type=positive, help=most)
     add("--focal", action="append", default=[], metavar=TAXA, help="taxa whose states to list")
 
 
 def main(arguments: Namespace) -> None:
     matrix = matrix_to_analyse(arguments)
-    focal = named_taxa(taxon_names(arguments.focal), matrix.taxa, {})
+    focal = named_taxa(listed_taxa(arguments.focal), matrix.taxa, {})
     pictures = [f"{name}.{kind}" for name in _FIGURES for kind in ("pdf", "png")]
-    claim_folder(arguments.out, ["characters.tsv", "summary.json", *pictures])
+    claim_folder(arguments.out, [INFLUENCE.file, "summary.json", *pictures])
     sources = arguments.trees_a, arguments.trees_b
-    rows, totals, notes = compare_samples(
-        matrix, *sources, arguments.burnin, arguments.trees, focal
+    (rows, totals), notes = compare_samples(
+        matrix, *sources, arguments.burnin, arguments.trees, focal, settle=arguments.trees is None
     )
     summary = {"a": sources[0], "b": sources[1], **totals, "notes": [*matrix.notes, *notes]}
-    files: Files = {"characters.tsv": tsv_rows(rows), "summary.json": versioned_json(summary)}
+    files: Files = {INFLUENCE.file: INFLUENCE.text(rows), "summary.json": versioned_json(summary)}
     numbers = dict.fromkeys(("difference", "low", "high"), float)
     table = DataFrame(rows).fillna({"name": "", "alike": ""}).astype(numbers)
     comparison = Comparison(table, f"A: {_short_name(sources[0])}", f"B: {_short_name(sources[1])}")
@@ -68,6 +70,6 @@ def main(arguments: Namespace) -> None:
             }
     publish(arguments.out, files, list(files))
     tell(notes)
-    leading = comparison.ranked.head(5).itertuples()
-    listed = ", ".join(f"{row.character} ({row.difference:+.2f})" for row in leading)
-    print(f"Leading characters, A minus B: {listed}. Results: {arguments.out}")
+    for sentence in leader_sentences(table, totals, "A", "B"):
+        print(capitalised(sentence))
+    print(f"Results: {arguments.out}")

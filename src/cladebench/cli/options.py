@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import csv
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
@@ -12,6 +11,7 @@ from cladebench.core.matrix import Matrix
 from cladebench.core.overrides import MatrixSettings
 from cladebench.core.settings import validated
 from cladebench.formats.matrices import read_matrix
+from cladebench.formats.tables import listed_taxa
 
 TAXA = "TAXON,..."
 _RANGES = ("ordered", "unordered", "exclude", "include")
@@ -45,16 +45,6 @@ def add_matrix(parser: ArgumentParser) -> None:
     add_settings(parser, MatrixSettings, *_PLAIN)
 
 
-def taxon_names(lists: Iterable[str]) -> list[str]:
-    """The names in lists written as in `splits.tsv`.
-
-    >>> taxon_names(["a, b", "'c, 1859'"])
-    ['a', 'b', 'c, 1859']
-    """
-    rows = csv.reader(lists, quotechar="'", skipinitialspace=True)
-    return [name.strip() for row in rows for name in row if name.strip()]
-
-
 def pairs(option: str, texts: Iterable[str]) -> dict[str, str]:
     """From texts of the form `key=value`."""
     for text in texts:
@@ -66,7 +56,7 @@ def pairs(option: str, texts: Iterable[str]) -> dict[str, str]:
 def written_matrix(arguments: Namespace) -> Matrix:
     """The matrix as in its file, with the changes that the options ask for."""
     changes = given_settings(arguments, *_PLAIN, *_RANGES)
-    changes |= {name: taxon_names(vars(arguments)[name]) for name in _TAXON_LISTS}
+    changes |= {name: listed_taxa(vars(arguments)[name]) for name in _TAXON_LISTS}
     changes["weights"] = pairs("--weight", arguments.weight)
     return read_matrix(arguments.matrix, validated(MatrixSettings, changes))
 

@@ -7,6 +7,9 @@ from scipy.special import stdtr, stdtrit
 
 from cladebench.compare.measures import accuracy, resolution
 
+SIGNIFICANT = 0.05
+_NORMAL_975 = 1.96
+
 
 class Estimate(NamedTuple):
     """A mean or difference with its interval, and the two-sided p for its being zero."""
@@ -46,6 +49,34 @@ def welch(a: np.ndarray, b: np.ndarray, sizes: tuple[float, float] | None = None
     parts = np.array([a.var(ddof=1), b.var(ddof=1)]) / counts
     freedom = parts.sum() ** 2 / (parts**2 / (counts - 1)).sum() if parts.sum() > 1e-28 else 1
     return _student(difference, parts.sum(), freedom)
+
+
+def wilson(share: float, size: float, quantile: float = _NORMAL_975) -> tuple[float, float]:
+    """Wilson's (1927) interval for a share of some independent values.
+
+    >>> [round(end, 4) for end in wilson(0.5, 100)]
+    [0.4038, 0.5962]
+    """
+    pull = quantile**2 / size
+    centre, margin = share + pull / 2, np.sqrt(pull * (share * (1 - share) + pull / 4))
+    low, high = np.clip(np.array([centre - margin, centre + margin]) / (1 + pull), 0, 1).round(12)
+    return float(low), float(high)
+
+
+def clustered_share(true: np.ndarray, cluster: np.ndarray) -> tuple[float, float, float]:
+    """The share of some values that are true, with an interval that allows for their clusters.
+
+    This is Wilson's interval at the number of independent values that would vary as much as the
+    clusters do (Korn & Graubard 1998). One cluster gives no interval.
+    """
+    share, sizes = float(true.mean()), np.bincount(cluster)
+    clusters = np.count_nonzero(sizes)
+    if clusters < 2:
+        return share, np.nan, np.nan
+    residuals = np.bincount(cluster, true) - share * sizes
+    variance = clusters / (clusters - 1) * (residuals**2).sum() / len(true) ** 2
+    size = min(len(true), share * (1 - share) / variance) if variance > 0 else len(true)
+    return share, *wilson(share, size, stdtrit(clusters - 1, 0.975))
 
 
 def holm(p: np.ndarray) -> np.ndarray:

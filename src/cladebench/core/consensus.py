@@ -11,12 +11,25 @@ from cladebench.core.tree import Tree
 
 @dataclass(frozen=True, eq=False)
 class Consensus:
-    """Compatible splits; per support, one value for each; and perhaps lengths, by split."""
+    """A summary of some trees.
+
+    Attributes
+    ----------
+    splits
+        Compatible splits.
+    supports
+        By the name of a support, one value for each split.
+    lengths
+        The length of each edge, by its split.
+    upper_bounds
+        The splits whose Bremer support may be lower than was found.
+    """
 
     taxa: tuple[str, ...]
     splits: tuple[int, ...]
     supports: Mapping[str, np.ndarray] = field(default_factory=dict)
     lengths: Mapping[int, float] | None = None
+    upper_bounds: frozenset[int] = frozenset()
 
     def tree(self, outgroup: int = 0) -> Tree:
         """The consensus as a tree that hangs from the node next to `outgroup`."""
@@ -45,4 +58,5 @@ def shared_consensus(parts: Sequence[Consensus]) -> Consensus:
         if all(name in part.supports for part in parts):
             values = [part.values(name) for part in parts]
             supports[name] = np.array([min(each[split] for each in values) for split in splits])
-    return Consensus(parts[0].taxa, splits, supports)
+    bounded = frozenset(split for part in parts for split in part.upper_bounds if split in common)
+    return Consensus(parts[0].taxa, splits, supports, upper_bounds=bounded)

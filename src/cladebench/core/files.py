@@ -13,8 +13,6 @@ from cladebench.core.source import WORKFLOW
 Content = Iterable[str] | bytes  # a text, pieces of text, or bytes
 Files = dict[str, Content]  # by name
 
-PARTIAL = ".partial"  # ends the name of anything that is still being written
-
 
 def remove(path: Path) -> None:
     """Delete a file or a folder, if it is there."""
@@ -30,7 +28,7 @@ def atomically(path: Path, *, resume: bool = False) -> Iterator[Path]:
 
     With `resume`, what an unfinished attempt left there is kept for the next.
     """
-    draft = path.with_name(f".{path.name}{PARTIAL}")
+    draft = path.with_name(f".{path.name}.{'unfinished' if resume else 'partial'}")
     path.parent.mkdir(parents=True, exist_ok=True)
     if not resume:
         remove(draft)

@@ -105,7 +105,7 @@ class SearchSummary(Summary):
 
     def row(self) -> dict[str, Any]:
         own = {"score": self.score, "all_trees_kept": self.all_trees_kept, "hits": self.hits}
-        return super().row() | own
+        return super().row() | own | {"steps": self.length}
 
 
 class Diagnostics(BaseModel):
@@ -175,6 +175,8 @@ class SampleSummary(Summary, Diagnostics):
             "least_ess": self.least_ess,
             "greatest_psrf": self.greatest_psrf,
             "length": self.sweeps or self.generations,
+            "sweeps": self.sweeps,
+            "generations": self.generations,
             "coding": self.settings["coding"],
             "correction": self.settings["correction"],
         }

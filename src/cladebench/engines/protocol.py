@@ -98,8 +98,6 @@ class Engine(ABC, Generic[S]):
         Raise this when, and only when, its older results are wrong or mean something else.
     outside
         Whether it runs another program, which needs an empty folder.
-    environment
-        A conda environment that has that program.
     kernels
         The module, if any, that imports all of its compiled code.
     file_patterns
@@ -112,7 +110,6 @@ class Engine(ABC, Generic[S]):
     name: ClassVar[str] = NATIVE
     results_version: ClassVar[int] = 1
     outside: ClassVar[bool] = False
-    environment: ClassVar[Path | None] = None
     kernels: ClassVar[str | None] = None
     file_patterns: ClassVar[tuple[str, ...]] = ()
     references: ClassVar[Mapping[str, str]] = {}
@@ -138,6 +135,11 @@ class Engine(ABC, Generic[S]):
     def programs(self) -> list[Path]:
         """The outside programs and scripts that it runs. A missing one is an error."""
         return []
+
+    @property
+    def environment(self) -> Path | None:
+        """A conda environment that has its program, unless the user has chosen one."""
+        return None
 
     def data_files(self) -> list[Path]:
         """Any other files that its results depend on."""

@@ -19,6 +19,7 @@ _BUILT_IN = (
     "external.mrbayes",
     "external.command",
 )
+_PLUGIN = "cladebench_plugin_"  # starts the name of a plugin's module
 _ENGINES: dict[tuple[str, str], type[Engine]] = {}  # by type and name
 
 EngineClass = TypeVar("EngineClass", bound=type[Engine])
@@ -39,7 +40,7 @@ def _engines() -> Mapping[tuple[str, str], type[Engine]]:
 @cache
 def load_plugin(path: Path) -> None:
     """Run a Python file that registers engines."""
-    name = f"cladebench_plugin_{file_digest(path)[:16]}"
+    name = f"{_PLUGIN}{file_digest(path)[:16]}"
     specification = importlib.util.spec_from_file_location(name, path)
     if specification is None or specification.loader is None:
         raise InputError(f"the plugin {path} is not a Python file")
@@ -48,6 +49,12 @@ def load_plugin(path: Path) -> None:
         specification.loader.exec_module(module)
     except Exception as error:
         raise InputError(f"the plugin {path} failed: {type(error).__name__}: {error}") from None
+
+
+def plugin_files(engine: Engine) -> list[Path]:
+    """The file that defines an engine, if it is a plugin's."""
+    module = sys.modules[type(engine).__module__]
+    return [Path(str(module.__file__))] if module.__name__.startswith(_PLUGIN) else []
 
 
 def settings_classes() -> dict[str, type[MethodSettings]]:

@@ -52,14 +52,17 @@ def calibration(bands: DataFrame, methods: Sequence[str]) -> Figure:
         measure = BREMER_IMPLIED if support == _IMPLIED else Support.named(support)
         if not measure.is_bremer:
             axes.set_xlim(-102 if measure.scale == Scale.GC else -2, 102)
-            axes.plot([0, 100], [0, 100], ":", color=GREY, linewidth=0.8)
         elif measure == BREMER_IMPLIED:
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter("")
+        if measure.scale == Scale.POSTERIOR:  # no other support claims to be a probability
+            axes.plot([0, 100], [0, 100], ":", color=GREY, linewidth=0.8)
         for method, rows in table.groupby("method"):
             style, few = look(methods.index(method)), rows.splits < FEW_SPLITS
             axes.plot(rows.mean_support, rows["true"], color=style["color"], linewidth=0.8)
+            bars = {"color": style["color"], "linewidth": 0.5, "alpha": 0.6}
+            axes.vlines(rows.mean_support, rows.low, rows.high, **bars)
             for chosen, face in ((few, "white"), (~few, style["color"])):
                 points = rows.mean_support[chosen], rows["true"][chosen]
                 axes.plot(*points, linestyle="", markersize=3.5, markerfacecolor=face, **style)

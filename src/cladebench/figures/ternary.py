@@ -18,12 +18,14 @@ def _line(rows: DataFrame, index: int) -> Line:
     return Line(counts / counts.sum(axis=1, keepdims=True), look(index))
 
 
-def _method_lines(rows: DataFrame, unit: str, main: Mapping[str, str]) -> list[Line]:
+def _method_lines(rows: DataFrame, unit: str, names: Sequence[str]) -> list[Line]:
     rows = rows[rows.unit == unit]
-    return [
-        _line(rows[(rows.method == method) & (rows.support == support)], index)
-        for index, (method, support) in enumerate(main.items())
-    ]
+    return [_line(rows[rows.method == name], index) for index, name in enumerate(names)]
+
+
+def main_series(means: DataFrame, best: DataFrame) -> DataFrame:
+    """The rows of the series by which the methods are compared."""
+    return means.merge(best[best.main][["dataset", "method", "support", "unit"]])
 
 
 def method_looks(rows: DataFrame, methods: Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -80,11 +82,11 @@ def guide() -> Figure:
     return figure
 
 
-def methods(means: DataFrame, main: Mapping[str, str]) -> Figure:
-    """One dataset: quartets, their zoom, and splits. `main` is each method's main support."""
+def methods(means: DataFrame, names: Sequence[str]) -> Figure:
+    """One dataset: quartets, their zoom, and splits. `means` has only the main series."""
     figure = new_figure(4.7)
     places = figure.add_gridspec(2, 2, width_ratios=(1, 2))
-    quartets, splits = (_method_lines(means, unit, main) for unit in ("quartets", "splits"))
+    quartets, splits = (_method_lines(means, unit, names) for unit in ("quartets", "splits"))
     whole = _panel(figure, places[0, 0], quartets, "quartets", zoomed=False, shaded=True)
     zoom = _panel(figure, places[:, 1], quartets, "quartets", zoomed=True)
     last = _panel(figure, places[1, 0], splits, "splits", zoomed=False)
@@ -92,20 +94,20 @@ def methods(means: DataFrame, main: Mapping[str, str]) -> Figure:
         ((whole, "Quartets"), (zoom, "Quartets, enlarged"), (last, "Splits"))
     ):
         title(panel.axes, index, name)
-    legend(figure, method_looks(means, list(main)))
+    legend(figure, method_looks(means, names))
     return figure
 
 
-def grid(means: DataFrame, views: Sequence[str], main: Mapping[str, str]) -> Figure:
+def grid(means: DataFrame, datasets: Sequence[str], names: Sequence[str]) -> Figure:
     """Several datasets side by side, each whole and enlarged."""
-    figure = new_figure(5.8, max(7.2, 2.7 * len(views)))
-    places = figure.add_gridspec(2, len(views))
-    for column, view in enumerate(views):
-        lines = _method_lines(means[means.dataset == view], "quartets", main)
+    figure = new_figure(5.8, max(7.2, 2.7 * len(datasets)))
+    places = figure.add_gridspec(2, len(datasets))
+    for column, dataset in enumerate(datasets):
+        lines = _method_lines(means[means.dataset == dataset], "quartets", names)
         for row in (0, 1):
             panel = _panel(figure, places[row, column], lines, "quartets", bool(row), not row)
-            title(panel.axes, row * len(views) + column, "Enlarged" if row else view, 32)
-    legend(figure, method_looks(means[means.dataset.isin(views)], list(main)))
+            title(panel.axes, row * len(datasets) + column, "Enlarged" if row else dataset, 32)
+    legend(figure, method_looks(means[means.dataset.isin(datasets)], names))
     return figure
 
 

@@ -84,6 +84,8 @@ def _draw_consensus(axes: Axes, consensus: Consensus, outgroup: int, support: Su
     for node, split in enumerate(splits):
         if split in values:
             text = f"{values[split]:.2g}" if support.is_bremer else f"{values[split]:.0f}"
+            if support.is_bremer and split in consensus.upper_bounds:
+                text = f"≤{text}"
             style = {"ha": "right", "va": "bottom", "fontsize": 0.7 * drawing.size}
             drawing.write(node, text, (-0.5, 0.3), color=colours[node], **style)
 

@@ -34,6 +34,10 @@ ANALYSIS_FILES = (
 )
 
 
+class LaterFormatError(InputError):
+    """A result that only a later release can open."""
+
+
 def versioned_json(values: Mapping[str, Any], indent: int | None = 1) -> str:
     """JSON that says which version of our formats it follows."""
     stamped = {"format_version": FORMAT_VERSION, **values}
@@ -51,13 +55,14 @@ def read_versioned_json(path: Path) -> dict[str, Any]:
                 "this is not a result that cladebench wrote, or it is damaged"
             ) from None
         if version != FORMAT_VERSION:
-            raise InputError(f"format version {version} needs a later release of cladebench")
+            raise LaterFormatError(f"format version {version} needs a later release of cladebench")
     return dict(values)
 
 
 def consensus_values(consensus: Consensus) -> dict[str, Any]:
     """A consensus as JSON values. Splits are hexadecimal."""
-    return {
+    bounded = [f"{split:x}" for split in consensus.splits if split in consensus.upper_bounds]
+    values: dict[str, Any] = {
         "taxa": consensus.taxa,
         "splits": [f"{split:x}" for split in consensus.splits],
         "supports": {
@@ -67,6 +72,7 @@ def consensus_values(consensus: Consensus) -> dict[str, Any]:
         "lengths": consensus.lengths
         and {f"{s:x}": length for s, length in consensus.lengths.items()},
     }
+    return values | {"upper_bounds": bounded} if bounded else values
 
 
 def consensus_from(stored: Mapping[str, Any]) -> Consensus:
@@ -79,6 +85,7 @@ def consensus_from(stored: Mapping[str, Any]) -> Consensus:
             for name, values in stored["supports"].items()
         },
         stored["lengths"] and {int(s, 16): length for s, length in stored["lengths"].items()},
+        frozenset(int(split, 16) for split in stored.get("upper_bounds", ())),
     )
 
 
@@ -96,6 +103,8 @@ def analysis_files(analysis: Analysis, outgroup: int = 0, keep_trees: int | None
     sides = [taxon_list(side_without(split, n, outgroup), whole.taxa) for split in shown.splits]
     unconverged = analysis.facts.unconverged
     marks = {"converged": [False] * len(sides)} if unconverged else {}
+    if shown.upper_bounds:
+        marks["bremer_upper_bound"] = [split in shown.upper_bounds for split in shown.splits]
     files: Files = {
         "consensus.nex": consensus_nexus(shown, outgroup, "NOT CONVERGED" if unconverged else ""),
         "splits.tsv": tsv({"split": sides, **shown.supports, **marks}),
@@ -129,6 +138,13 @@ def read_traces(folder: Path) -> dict[str, np.ndarray] | None:
     return {"run": numbers} | {
         name: np.concatenate([run[name] for run in runs]) for name in runs[0]
     }
+
+
+def analysis_row(analysis: Analysis, folder: Path) -> dict[str, Any]:
+    """A stored analysis's cells in `analyses.tsv`, with the medians of its stored samples."""
+    trace = analysis.trace or read_traces(folder) or {}
+    medians = {n: float(np.median(trace[n])) for n in ("tree_length", "shape") if n in trace}
+    return {"groups": len(analysis.reported.splits)} | analysis.facts.row() | medians
 
 
 def _spread_over_runs(runs: np.ndarray, count: int) -> np.ndarray:

@@ -16,6 +16,7 @@ from cladebench.core.tree import members
 if TYPE_CHECKING:
     import pandas
 
+_NEEDS_QUOTES = re.compile("^'|,")
 _FORMULA = re.compile(r"'*[-=+@\t\r].")
 
 
@@ -53,7 +54,19 @@ def tsv(columns: Mapping[str, Iterable[Any]]) -> str:
 def taxon_list(side: int, taxa: Sequence[str]) -> str:
     """A set of taxa joined by commas. A name with a comma in it goes in single quotes."""
     names = (taxa[taxon] for taxon in members(side))
-    return ",".join("'" + n.replace("'", "''") + "'" if "," in n else n for n in names)
+    return ",".join(
+        "'" + n.replace("'", "''") + "'" if _NEEDS_QUOTES.search(n) else n for n in names
+    )
+
+
+def listed_taxa(lists: Iterable[str]) -> list[str]:
+    """The names in some lists that are written as `taxon_list` writes them.
+
+    >>> listed_taxa(["a, b", "'c, 1859'"])
+    ['a', 'b', 'c, 1859']
+    """
+    rows = csv.reader(lists, quotechar="'", skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()]
 
 
 def tsv_rows(rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> str:

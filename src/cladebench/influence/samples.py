@@ -17,7 +17,7 @@ from cladebench.formats.results import read_traces, read_versioned_json
 from cladebench.formats.samples import parse_sample, read_trace
 from cladebench.formats.text import read_text
 from cladebench.influence.fits import sampled_model_logs
-from cladebench.influence.table import Row, Side, character_rows, side_totals
+from cladebench.influence.table import Influence, Side, influence, until_settled
 from cladebench.models.mk import MkModel
 
 MRBAYES_BURNIN = 0.25
@@ -90,14 +90,22 @@ def compare_samples(
     burnin: float | None,
     most: int | None,
     focal: int = 0,
-) -> tuple[list[Row], Row, list[str]]:
-    """The table's rows, its totals, and notes on which trees were used.
+    settle: bool = False,
+) -> tuple[Influence, list[str]]:
+    """The table, and notes on which trees were used.
 
     burnin: the share of each file to discard. Unset: MRBAYES_BURNIN of MrBayes's, none of others.
     most: about how many trees of each side to use, evenly spaced. Unset: all.
+    settle: use only as many as the ranking needs, in place of `most`.
     """
     if burnin is not None and not 0 <= burnin < 1:
         raise InputError(f"the burn-in must be a share below 1, such as 0.25, not {burnin:g}")
-    (a, first), (b, second) = (_side(matrix, Path(s), burnin, most) for s in (trees_a, trees_b))
-    rows = character_rows(matrix, a, b, focal)
-    return rows, side_totals(rows, a, b), first + second
+    notes: list[str] = []
+
+    def table_from(count: int | None) -> Influence:
+        a, first = _side(matrix, Path(trees_a), burnin, count)
+        b, second = _side(matrix, Path(trees_b), burnin, count)
+        notes[:] = first + second
+        return influence(matrix, a, b, focal)
+
+    return until_settled(table_from) if settle else table_from(most), notes

@@ -1,8 +1,9 @@
 """King's (2019) table: how much each character prefers one sample of trees to another."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from string import ascii_lowercase
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +13,12 @@ from cladebench.core.tree import Forest, members
 from cladebench.engines.bayes.diagnostics import effective_size
 from cladebench.engines.parsimony.scoring import character_steps
 from cladebench.influence.fits import Fits, fit_rates
+from cladebench.influence.leaders import LEADING, candidates, count_leaders, precision
 from cladebench.influence.likeness import alike_pairs
+from cladebench.tables.table import Row
 
-Row = dict[str, Any]
-LEADING = 10  # the most characters among which likeness is flagged
-_LEADING_SHARE = 0.25  # of the greatest difference, which each of those must reach
+FIRST_TREES = 400  # of each side, before it is known how many the ranking needs
+_SPARE_TREES = 1.3  # times as many as the margins so far suggest
 _NOISE = 1e-4  # log likelihoods are fitted about this closely
 
 
@@ -100,6 +102,10 @@ def _statistics(a: Side, b: Side, character: int, by_run: np.ndarray) -> Row:
     return row
 
 
+def _ranked(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if row["difference"] is not None]
+
+
 def character_rows(matrix: Matrix, a: Side, b: Side, focal: int = 0) -> list[Row]:
     """A row for every character, the most influential first. Differences are A minus B."""
     by_run = _run_differences(a, b)
@@ -127,6 +133,7 @@ def character_rows(matrix: Matrix, a: Side, b: Side, focal: int = 0) -> list[Row
             }
         if focal:
             row["focal_states"] = _focal_states(matrix, character, focal)
+            row["unscored_in_focal"] = not matrix.cells[members(focal), character].any()
         names = sorted(matrix.state_labels.get(character, {}))
         row["states"] = ", ".join(
             matrix.state_name(character, s) for s in names if s < len(matrix.symbols)
@@ -136,12 +143,13 @@ def character_rows(matrix: Matrix, a: Side, b: Side, focal: int = 0) -> list[Row
             | {"ordered": matrix.ordered[character], "weight": matrix.weights[character] * active}
         )
     rows.sort(key=lambda row: (row["difference"] is None, -abs(row["difference"] or 0)))
-    ranked = [row for row in rows if row["difference"] is not None]
-    least = _LEADING_SHARE * max((abs(row["difference"]) for row in ranked), default=0)
-    leading = [row for row in ranked[:LEADING] if abs(row["difference"]) > least]
-    letters = _letters(matrix, [row["character"] - 1 for row in leading])
+    ranked = _ranked(rows)
+    letters = _letters(matrix, [row["character"] - 1 for row in ranked[: candidates(ranked)]])
+    leaders = count_leaders(ranked)
+    for row in rows:
+        row["leader"] = False
     for rank, row in enumerate(ranked, 1):
-        row |= {"rank": rank, "alike": letters.get(row["character"] - 1)}
+        row |= {"rank": rank, "alike": letters.get(row["character"] - 1), "leader": rank <= leaders}
     return rows
 
 
@@ -159,4 +167,28 @@ def side_totals(rows: list[Row], a: Side, b: Side) -> Row:
         leading = [set(np.argsort(-np.abs(each), kind="stable")[:LEADING]) for each in by_run]
         totals |= {"run_correlation": np.corrcoef(by_run).min()}
         totals |= {"leading_shared": len(set.intersection(*leading))}
-    return totals
+    return totals | precision(_ranked(rows))
+
+
+class Influence(NamedTuple):
+    """King's table, and the totals of its two sides."""
+
+    rows: list[Row]
+    totals: Row
+
+
+def influence(matrix: Matrix, a: Side, b: Side, focal: int = 0) -> Influence:
+    rows = character_rows(matrix, a, b, focal)
+    return Influence(rows, side_totals(rows, a, b))
+
+
+def until_settled(table_from: Callable[[int], Influence]) -> Influence:
+    """Fit more and more trees of each side, until the ranking is settled or there are no more."""
+    count, fitted = FIRST_TREES, 0
+    while True:
+        table = table_from(count)
+        totals, before = table.totals, fitted
+        fitted = max(totals["trees_a"], totals["trees_b"])
+        if totals["settled"] or not totals["margin"] or fitted == before or 2 * fitted < count:
+            return table
+        count = round(count * _SPARE_TREES * (totals["margin"] / totals["bound"]) ** 2)

@@ -2,13 +2,17 @@
 
 import base64
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from pandas import DataFrame
+
+from cladebench.core.words import separated
+from cladebench.formats.tables import listed_taxa
+from cladebench.tables.table import Column, Holds
 
 MOST_ROWS = 200
 
@@ -28,43 +32,47 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Table:
-    """Part of the table in `file`. `columns` maps each name to show to its heading and format."""
+class Excerpt:
+    """Part of the table in `file`."""
 
     title: str
     file: str
     frame: DataFrame
-    columns: Mapping[str, tuple[str, str]]
+    columns: Sequence[Column]
     folded: bool = False
     most: int = MOST_ROWS
 
     @property
-    def shown(self) -> dict[str, tuple[str, str]]:
-        """The columns that have anything in them."""
+    def shown(self) -> list[Column]:
+        """The columns that have a heading, and anything to say."""
         filled = self.frame.notna() & self.frame.ne("")
-        return {n: form for n, form in self.columns.items() if n in filled and filled[n].any()}
+        if "unconverged" in filled:
+            filled["unconverged"] &= self.frame.unconverged.ne(0)
+        return [c for c in self.columns if c.heading and c.name in filled and filled[c.name].any()]
 
     @property
     def rows(self) -> list[list[tuple[str, bool]]]:
         """Each cell's text, and whether it is a number."""
         shown = self.shown
         return [
-            [(cell(row[name], form), bool(form)) for name, (_, form) in shown.items()]
+            [(cell(row[column.name], column), bool(column.form)) for column in shown]
             for row in self.frame.head(self.most).to_dict("records")
         ]
 
 
-def cell(value: Any, form: str) -> str:
+def cell(value: Any, column: Column) -> str:
     """A value as text.
 
-    >>> cell(0.8281, ".3f"), cell(True, ""), cell(float("nan"), ".3f")
-    ('0.828', 'yes', '')
+    >>> [cell(value, Column("x", form=".3f")) for value in (0.8281, True, float("nan"))]
+    ['0.828', 'yes', '']
     """
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, bool):
         return "yes" if value else "NO"
-    return format(value, form) if form else str(value)
+    if column.holds == Holds.TAXA:
+        return separated(listed_taxa([value]))
+    return format(value, column.form)
 
 
 @dataclass
@@ -73,7 +81,7 @@ class Section:
 
     title: str
     pictures: list[Picture] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    tables: list[Excerpt] = field(default_factory=list)
     paste: str = ""
 
 
@@ -88,6 +96,15 @@ class Page:
     notes: list[str] = field(default_factory=list)
     methods: Sequence[str] = ()
     references: Sequence[str] = ()
+
+    def answer_text(self) -> str:
+        """The cautions and the answer, for a terminal."""
+        lines = [f"Caution: {caution}" for caution in self.cautions]
+        pastes = {section.title: section.paste for section in self.sections}
+        for subject, sentences in self.answers.items():
+            lines += [f"{subject}:", *(f"- {sentence}" for sentence in sentences)]
+            lines += pastes.get(subject, "").splitlines()
+        return "".join(f"{line}\n" for line in lines)
 
     def html(self) -> str:
         loader = jinja2.FileSystemLoader(Path(__file__).parent)

@@ -1,45 +1,66 @@
-"""What the tables say about one matrix without a true tree. `tables` holds them by name."""
+"""What the tables say about one matrix without a true tree."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
-from pandas import DataFrame
+from pandas import DataFrame, Series
 
-from cladebench.report.page import Table
-from cladebench.report.words import joined
+from cladebench.core.support import NO_SUPPORT
+from cladebench.core.words import capitalised, joined
+from cladebench.formats.tables import listed_taxa
+from cladebench.report.leaders import leader_sentences
+from cladebench.report.page import Excerpt
+from cladebench.tables.placement import (
+    ANALYSES,
+    CHARACTERS,
+    CONFLICTS,
+    FREE,
+    GROUPS,
+    HYPOTHESES,
+    ORIGINAL,
+    PRIOR_CHECK,
+    SIDES,
+    STEPS,
+    WILDCARDS,
+)
+from cladebench.tables.table import Table
 
-Tables = Mapping[str, DataFrame]
-_ORIGINAL, _FREE = "original", "free"
-_LEADING = 15
+Tables = Mapping[Table, DataFrame]
+_MOST_TAXA = 6  # to name in a sentence
+_MOST_CHARACTERS = 15
+_OPEN = (HYPOTHESES, SIDES, PRIOR_CHECK, ANALYSES)
+_FOLDED = (CONFLICTS, GROUPS, STEPS)
 
 
-def _taxa(listed: str, most: int = 6) -> str:
-    return joined(listed.split(","), most)
+def _claim(conflict: Series, side: str) -> str:
+    method, measure = conflict[f"method_{side}"], conflict[f"measure_{side}"]
+    if measure == NO_SUPPORT.name:
+        return str(method)
+    return f"{method} ({measure} {conflict[f'support_{side}']:.3g})"
 
 
 def _agreement(tables: Tables) -> Iterator[str]:
-    analyses, conflicts = tables["analyses"], tables["conflicts"]
+    analyses, conflicts = tables[ANALYSES], tables[CONFLICTS]
     found = joined(f"{row.method} {row.groups}" for row in analyses.itertuples())
-    shared = f" All share {int(tables['groups'].shared.sum())}." * (len(analyses) > 1)
+    shared = f" All share {int(tables[GROUPS].shared.sum())}." if len(analyses) > 1 else ""
     yield f"Groups in each consensus: {found}.{shared}"
     if len(conflicts):
         top = conflicts.iloc[0]
         which = f"strongest of {len(conflicts)} conflicts" if len(conflicts) > 1 else "one conflict"
+        moving = joined(listed_taxa([top.moving]), _MOST_TAXA)
         yield (
-            f"The {which} is over the place of "
-            f"{_taxa(top.moving)}, between {top.method_a} (support {top.support_a:.0f}) and "
-            f"{top.method_b} ({top.support_b:.0f})."
+            f"The {which} is over the place of {moving}, between {_claim(top, 'a')} and "
+            f"{_claim(top, 'b')}."
         )
     elif len(analyses) > 1:
         yield "No two methods have conflicting groups."
-    for method, rows in tables["rogues"].groupby("method", sort=False):
+    for method, rows in tables[WILDCARDS].groupby("method", sort=False):
         before, after = rows.groups_before.iloc[0], rows.groups_after.iloc[0]
-        without = _taxa(",".join(rows.taxa))
+        without = joined(listed_taxa(rows.taxa), _MOST_TAXA)
         yield f"Without {without}, the consensus of {method} goes from {before} groups to {after}."
 
 
 def _verdict(method: str, rows: DataFrame) -> str:
-    rows = rows[rows.hypothesis != _FREE]
+    rows = rows[rows.hypothesis != FREE]
     if rows.posterior.notna().any():
         listed = joined(f"{row.hypothesis} {row.posterior:.1f}%" for row in rows.itertuples())
         return f"posterior probabilities under {method}: {listed}"
@@ -48,116 +69,41 @@ def _verdict(method: str, rows: DataFrame) -> str:
 
 
 def _leaders(tables: Tables, experiment: str) -> Iterator[str]:
-    for side in tables["sides"][tables["sides"].experiment == experiment].itertuples():
-        rows = tables["characters"]
-        rows = rows[(rows.experiment == experiment) & (rows.method == side.method)]
-        rows = rows[(rows.hypothesis_b == side.hypothesis_b) & rows.difference.notna()]
-        leading = joined(
-            f"{row.character} ({abs(row.difference):.2f} for "
-            f"{side.hypothesis_a if row.difference > 0 else side.hypothesis_b})"
-            for row in rows.head(3).itertuples()
-        )
-        yield (
-            f"the most influential characters under {side.method}, in log units: {leading}. "
-            f"In all, {side.for_a:.1f} favour {side.hypothesis_a} and "
-            f"{side.for_b:.1f} {side.hypothesis_b}"
-        )
-        for _, alike in rows[rows.alike != ""].groupby("alike"):
-            numbers = joined(sorted(alike.character))
-            yield f"characters {numbers} are scored almost alike, and may be one feature"
+    sides, characters = tables[SIDES], tables[CHARACTERS]
+    for totals in sides[sides.experiment == experiment].to_dict("records"):
+        keys = ["experiment", "method", "hypothesis_b"]
+        rows = characters[(characters[keys] == [totals[key] for key in keys]).all(axis=1)]
+        pair = totals["hypothesis_a"], totals["hypothesis_b"]
+        first, *more = leader_sentences(rows, totals, *pair, f" under {totals['method']}")
+        yield " ".join([f"{first}.", *map(capitalised, more)]).removesuffix(".")
 
 
 def answer(tables: Tables) -> list[str]:
+    """Where the methods agree, and then what is found of any hypotheses."""
     sentences = list(_agreement(tables))
-    costs = tables.get("hypotheses", DataFrame(columns=["experiment"]))
-    for experiment, rows in costs.groupby("experiment", sort=False):
-        said = [_verdict(*each) for each in rows.groupby("method", sort=False)]
-        said += _leaders(tables, experiment) if "sides" in tables else ()
-        for each in said:
-            start = "" if experiment == _ORIGINAL else f"After {experiment}, "
-            sentences.append(f"{start}{each[0] if start else each[0].upper()}{each[1:]}.")
-    for method, rows in tables["prior"].groupby("method") if "prior" in tables else ():
+    if HYPOTHESES in tables:
+        for experiment, rows in tables[HYPOTHESES].groupby("experiment", sort=False):
+            said = [_verdict(*each) for each in rows.groupby("method", sort=False)]
+            if SIDES in tables:
+                said += _leaders(tables, experiment)
+            start = "" if experiment == ORIGINAL else f"after {experiment}, "
+            sentences += (capitalised(start + each) for each in said)
+    for method, rows in tables[PRIOR_CHECK].groupby("method") if PRIOR_CHECK in tables else ():
         if rows.share.notna().all():
             shares = joined(f"{row.position} {row.share:.0f}%" for row in rows.itertuples())
             sentences.append(f"With the focal taxa unknown, the prior of {method} gives: {shares}.")
     return sentences
 
 
-def _columns(*entries: str) -> dict[str, tuple[str, str]]:
-    """From texts of the form `name|heading|format`."""
-    parts = (entry.split("|") for entry in entries)
-    return {name: (heading, "".join(form)) for name, heading, *form in parts}
-
-
-_WHICH = "experiment|Matrix", "method|Method"
-_PAIR = "hypothesis_a|A", "hypothesis_b|B"
-_INTERVAL = "low|95% from|.1f", "high|to|.1f", "converged|Converged"
-_LAYOUTS: dict[str, tuple[Any, ...]] = {
-    "hypotheses": (
-        "The cost and the posterior probability of each hypothesis",
-        (*_WHICH, "hypothesis|Hypothesis", "score|Score|.6g", "cost|Cost|.4g"),
-        ("posterior|Posterior (%)|.1f", *_INTERVAL),
-    ),
-    "sides": (
-        "The total of each side, and how well independent runs agree",
-        (*_WHICH, *_PAIR, "for_a|For A|.2f", "for_b|For B|.2f", "run_pairs|Pairs of runs|d"),
-        ("run_correlation|Least correlation|.3f", "leading_shared|Of the top 10, in all|g"),
-        ("converged|Converged",),
-    ),
-    "prior": (
-        "Where the prior alone puts the focal taxa",
-        ("method|Method", "position|Position", "share|Share (%)|.1f", *_INTERVAL),
-        ("samples|Samples|d",),
-    ),
-    "conflicts": (
-        "Conflicts, strongest first",
-        ("strength|Strength|.0f", "moving|Taxa that move", "method_a|Method", "group_a|Its group"),
-        ("support_a|Support|.0f", "method_b|Method", "group_b|Its group", "support_b|Support|.0f"),
-        ("unconverged|Unconverged",),
-    ),
-    "groups": (
-        "Every group, starting with those that all methods share",
-        ("group|Group", "methods|Found by", "negative_gc|Negative GC in"),
-        ("unconverged|Unconverged",),
-    ),
-    "steps": (
-        "Characters whose steps differ between the hypotheses' optimal trees",
-        (*_WHICH, *_PAIR, "character|Character|d", "name|Name", "min_a|Least under A|d"),
-        ("max_a|Most|d", "min_b|Least under B|d", "max_b|Most|d"),
-        ("always_shorter_under|Always shorter under",),
-    ),
-    "analyses": (
-        "The analyses",
-        ("method|Method", "groups|Groups|d", "score|Score|.6g", "trees|Optimal trees|g"),
-        ("all_trees_kept|All kept", "converged|Converged", "asdsf|ASDSF|.4f"),
-        ("least_ess|Least ESS|.0f", "greatest_psrf|Greatest PSRF|.3f", "program|Program"),
-    ),
-}
-_CHARACTERS = _columns(
-    *("character|Character|d", "name|Name", "difference|Difference|.3f", "low|95% from|.3f"),
-    *("high|to|.3f", "p|p|.1g", "runs_agreeing|Runs that agree|g", "median_rate|Rate|.2g"),
-    *("model_difference|Under the sampled model|.3f", "missing|Missing (%)|.0f"),
-    *("steps_a|Steps A|.3g", "steps_b|Steps B|.3g", "focal_states|In the focal taxa"),
-    *("alike|Alike", "converged|Converged"),
-)
-
-
-def tables_of(tables: Tables, folder: str) -> list[Table]:
-    found = []
-    keys = ["experiment", "method", "hypothesis_a", "hypothesis_b"]
-    characters = tables.get("characters", DataFrame(columns=keys))
-    for (experiment, method, a, b), rows in characters.groupby(keys, sort=False):
-        title = f"The leading characters: {a} (A) minus {b} (B), {method}, {experiment} matrix"
-        found.append(Table(title, f"{folder}/characters.tsv", rows, _CHARACTERS, most=_LEADING))
-    for name, (title, *entries) in _LAYOUTS.items():
-        if name in tables:
-            lists = {"moving", "group", "group_a", "group_b"} & set(tables[name])
-            rows = (
-                tables[name].replace(dict.fromkeys(lists, ","), ", ", regex=True)
-                if lists
-                else tables[name]
-            )
-            columns = _columns(*(entry for line in entries for entry in line))
-            folded = name in ("conflicts", "groups", "steps")
-            found.append(Table(title, f"{folder}/{name}.tsv", rows, columns, folded))
-    return found
+def excerpts(tables: Tables, folder: str) -> Iterator[Excerpt]:
+    """The parts of the tables that the page shows. Their files are in `folder`."""
+    if CHARACTERS in tables:
+        keys = ["experiment", "method", "hypothesis_a", "hypothesis_b"]
+        file = f"{folder}/{CHARACTERS.file}"
+        for (experiment, method, a, b), rows in tables[CHARACTERS].groupby(keys, sort=False):
+            title = f"{CHARACTERS.title}: {a} (A) minus {b} (B), {method}, {experiment} matrix"
+            yield Excerpt(title, file, rows, CHARACTERS.columns, most=_MOST_CHARACTERS)
+    for table in (*_OPEN, *_FOLDED):
+        if table in tables:
+            file = f"{folder}/{table.file}"
+            yield Excerpt(table.title, file, tables[table], table.columns, table in _FOLDED)

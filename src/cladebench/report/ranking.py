@@ -1,98 +1,135 @@
-"""What the tables say about methods on matrices with a true tree. Each frame is one dataset's."""
+"""What the tables say about methods on matrices with a true tree. `tables` are one dataset's."""
 
-from pandas import DataFrame
+from collections.abc import Iterator, Mapping
 
-from cladebench.report.page import Table
-from cladebench.report.words import counted, joined
+from pandas import DataFrame, Series
 
-SIGNIFICANT = 0.05
-_UNCONVERGED = {"unconverged": ("Unconverged", "d")}
-_INTERVAL = {"low": ("95% from", ".4f"), "high": ("to", ".4f")}
+from cladebench.compare.statistics import SIGNIFICANT
+from cladebench.core.support import NO_SUPPORT, Support
+from cladebench.core.words import counted, joined
+from cladebench.report.page import Excerpt
+from cladebench.tables.benchmark import BEST, MATCHED, PUBLISHED, TESTS, VERDICT
+from cladebench.tables.table import Column, Table
+
+Tables = Mapping[Table, DataFrame]
+NEEDED = (BEST, VERDICT, PUBLISHED, TESTS, MATCHED)
+_UNRESOLVED = 0.5  # the similarity of a tree with no groups
+_TIE = 1e-9
 
 
-def _at(row: DataFrame) -> str:
-    if row.support == "none":
+def _quartets(table: DataFrame) -> DataFrame:
+    return table[table.unit == "quartets"]
+
+
+def _threshold(row: Series) -> str:
+    if row.support == NO_SUPPORT.name:
         return "with nothing collapsed"
-    bound = "above" if row.support == "bremer" else "of at least"
-    return f"keeping groups with {row.support} {bound} {row.threshold:.3g}"
+    bound = "above" if Support.named(row.support).is_bremer else "of at least"
+    text = f"keeping groups with {row.support} {bound} {row.threshold:.3g}"
+    asides = []
+    if row.replicates > 1 and row.threshold_low < row.threshold_high:
+        span = f"{row.threshold_low:.3g} to {row.threshold_high:.3g}"
+        asides.append(f"thresholds from {span} cannot be told apart")
+    if row.end_of_series:
+        asides.append(f"none does better than the {row.end_of_series} of its series")
+    return f"{text} ({'; '.join(asides)})" if asides else text
 
 
-def _differences(tests: DataFrame) -> list[str]:
-    paired = tests[(tests.comparison == "methods") & (tests.test == "paired")]
-    paired = paired[paired.unit == "quartets"].sort_values("difference", ascending=False)
-    if paired.p_holm.isna().any():
-        return ["One matrix is too few to test the differences."]
-    significant = paired.p_holm < SIGNIFICANT
-    worse = [f"{row.method} ({row.difference:+.3f})" for row in paired[significant].itertuples()]
-    sentences = [f"Significantly worse: {joined(worse)}."] * bool(worse)
-    if not significant.all():
-        sentences.append(f"Not significantly worse: {joined(paired.method[~significant])}.")
-    test = f"(Paired t-tests with Holm's correction, p < {SIGNIFICANT}.)"
-    return [" ".join([*sentences, test])]
-
-
-def _at_equal_resolution(matched: DataFrame) -> list[str]:
-    rows = matched[matched.unit == "quartets"]
-    shared = rows.groupby("resolution").method.nunique()
-    if shared.max() < 2:
-        return []
-    level = shared[shared == shared.max()].index.max()
-    rows = rows[rows.resolution == level].sort_values("accuracy", ascending=False, kind="stable")
-    listed = joined(f"{row.method} {row.accuracy:.1%}" for row in rows.itertuples())
-    return [
-        f"With {level:.0%} of quartets resolved, the share of those that are right is: {listed}."
-    ]
-
-
-def _leader(main: DataFrame, unit: str) -> str:
-    rows = main[main.unit == unit].sort_values("similarity", ascending=False, kind="stable")
-    top, tied = rows.iloc[0], rows.method[rows.similarity > rows.similarity.max() - 1e-9]
+def _leader(best: DataFrame, unit: str) -> str:
+    rows = best[best.main & (best.unit == unit)]
+    rows = rows.sort_values("similarity", ascending=False, kind="stable")
+    top, tied = rows.iloc[0], rows.method[rows.similarity > rows.similarity.max() - _TIE]
     start = f"Counting {unit} on {counted(top.replicates, 'matrix', 'matrices')}"
-    if top.similarity <= 0.5:
+    if top.similarity <= _UNRESOLVED:
         return f"{start}, no method does better than a wholly unresolved tree."
-    measure = f"a mean similarity to the true tree of {top.similarity:.3f}"
+    measure = f"similarity to the true tree, {top.similarity:.3f}"
     if len(tied) > 1:
-        return f"{start}, {joined(tied)} tie for best, with {measure}."
-    verb = "does best, with" if len(rows) > 1 else "has"
-    return f"{start}, {top.method} {verb} {measure}, {_at(top)}."
+        return f"{start}, {joined(tied)} tie for the highest mean {measure}."
+    verb = "has the highest mean" if len(rows) > 1 else "has a mean"
+    return f"{start}, {top.method} {verb} {measure}, {_threshold(top)}."
 
 
-def answer(best: DataFrame, tests: DataFrame, matched: DataFrame) -> list[str]:
-    """Which method recovers most, at what threshold, and which differences are significant."""
-    sentences = [_leader(best[best.main], "quartets")]
+def _could_be_best(verdict: DataFrame, replicates: int) -> str:
+    if replicates < 2:
+        return "One matrix is too few to test the differences."
+    rows = _quartets(verdict)
+    gaps = rows.similarity - rows.similarity.max()
+    worse = [f"{rows.method[i]} ({gaps[i]:+.3f})" for i in rows.index[~rows.could_be_best]]
+    sentences = [f"Could be best: {joined(rows.method[rows.could_be_best], None)}."]
+    if worse:
+        sentences.append(f"Significantly worse: {joined(worse, None)}.")
+    test = f"(Paired t-tests with Holm's correction over all pairs, p < {SIGNIFICANT}.)"
+    return " ".join([*sentences, test])
+
+
+def _at_equal_resolution(matched: DataFrame) -> Iterator[str]:
+    rows = _quartets(matched)
+    shared = rows.groupby("resolution").method.nunique()
+    if len(shared) and shared.max() > 1:
+        level = shared[shared == shared.max()].index.max()
+        rows = rows[rows.resolution == level]
+        rows = rows.sort_values("accuracy", ascending=False, kind="stable")
+        listed = joined(f"{row.method} {row.accuracy:.1%}" for row in rows.itertuples())
+        yield f"With {level:.0%} of quartets resolved, the share that are right is: {listed}."
+
+
+def _as_published(published: DataFrame) -> str:
+    """Each kind of tree, and the gap between two methods that their summaries change most."""
+    rows = _quartets(published)
+    kinds = (
+        f"{tree}, {joined(f'{row.method} {row.similarity:.3f}' for row in each.itertuples())}"
+        for tree, each in rows.groupby("tree", sort=False)
+    )
+    sentence = f"As trees are usually published, the similarities are: {'; '.join(kinds)}."
+    first, others = rows.iloc[0], rows.drop_duplicates("method").iloc[1:]
+    if others.empty:
+        return sentence
+    other = others.loc[others.due_to_summary.abs().idxmax()]
+    remaining = f"leads by {other.gap_at_best:.3f}"
+    if other.gap_at_best < 0:
+        remaining = f"trails by {-other.gap_at_best:.3f}"
+    return (
+        f"{sentence} So published, {first.method} ({first.tree}) leads {other.method} "
+        f"({other.tree}) by {other.gap:.3f}. With each at its best it {remaining}, so the summary "
+        f"alone {'adds' if other.due_to_summary >= 0 else 'hides'} "
+        f"{abs(other.due_to_summary):.3f}."
+    )
+
+
+def answer(tables: Tables) -> list[str]:
+    """Which methods could be best, at what threshold, and what their summaries cost them."""
+    best = tables[BEST]
+    sentences = [_leader(best, "quartets")]
     if best.method.nunique() > 1:
-        sentences += _differences(tests) + (_at_equal_resolution(matched) if len(matched) else [])
-    return [*sentences, _leader(best[best.main], "splits")]
+        sentences.append(_could_be_best(tables[VERDICT], best.replicates.max()))
+        sentences += _at_equal_resolution(tables[MATCHED])
+    return [*sentences, _as_published(tables[PUBLISHED]), _leader(best, "splits")]
 
 
-def tables(best: DataFrame, tests: DataFrame, matched: DataFrame) -> list[Table]:
-    names = {"method": ("Method", ""), "support": ("Support", ""), "unit": ("Unit", "")}
-    peaks = names | {"threshold": ("Threshold", ".3g"), "similarity": ("Similarity", ".4f")}
-    peaks |= _INTERVAL | {"resolution": ("Resolution", ".3f"), "accuracy": ("Accuracy", ".3f")}
-    tested = names | {"test": ("Test", ""), "best_method": ("Against", "")}
-    tested |= {"best_support": ("Its support", ""), "difference": ("Difference", ".4f")} | _INTERVAL
-    tested |= {"p": ("p", ".2g"), "p_holm": ("p (Holm)", ".2g")}
-    if best.unconverged.any():
-        peaks, tested = peaks | _UNCONVERGED, tested | _UNCONVERGED
-    best = best.sort_values(["unit", "similarity"], ascending=[True, False], kind="stable")
-    found = [
-        Table("Each method at its best threshold", "tables/best.tsv", best[best.main], peaks),
-        Table("Every support at its best threshold", "tables/best.tsv", best, peaks, folded=True),
-    ]
-    for comparison in ("methods", "supports") if len(tests) else ():
-        title = (
-            f"Differences between {comparison}: paired, at one threshold for all matrices; and "
-            "Welch's, at each matrix's own best"
-        )
-        rows = tests[tests.comparison == comparison]
-        found.append(Table(title, "tables/tests.tsv", rows, tested, folded=True))
-    if len(matched):
-        rows = matched[(matched.unit == "quartets") & (round(100 * matched.resolution) % 10 == 0)]
-        wide = rows.pivot(index="method", columns="resolution", values="accuracy")
-        columns = {"method": ("Method", "")} | {c: (f"{c:.0%}", ".3f") for c in wide.columns}
-        wide["unconverged"] = rows.groupby("method").unconverged.max()
-        columns |= _UNCONVERGED if wide.unconverged.any() else {}
-        wide = wide.loc[rows.method.unique()].reset_index()
-        title = "Accuracy at matched resolution, counting quartets"
-        found.append(Table(title, "tables/matched.tsv", wide, columns))
-    return found
+def _excerpt(table: Table, rows: DataFrame, title: str = "", folded: bool = False) -> Excerpt:
+    return Excerpt(title or table.title, f"tables/{table.file}", rows, table.columns, folded)
+
+
+def _matched_excerpt(matched: DataFrame) -> Excerpt:
+    """A column for each tenth of resolution."""
+    rows = _quartets(matched)
+    rows = rows[(100 * rows.resolution).round() % 10 == 0]
+    wide = rows.pivot(index="method", columns="resolution", values="accuracy")
+    wide.columns = [f"{level:.0%}" for level in wide.columns]
+    method, unconverged = (c for c in MATCHED.columns if c.name in ("method", "unconverged"))
+    columns = [method, *(Column(name, name, ".3f") for name in wide.columns), unconverged]
+    wide["unconverged"] = rows.groupby("method").unconverged.max()
+    wide = wide.loc[rows.method.unique()].reset_index()
+    return Excerpt(MATCHED.title, f"tables/{MATCHED.file}", wide, columns)
+
+
+def excerpts(tables: Tables) -> Iterator[Excerpt]:
+    """The parts of the tables that the page shows."""
+    best = tables[BEST].sort_values(["unit", "similarity"], ascending=[True, False], kind="stable")
+    yield _excerpt(VERDICT, tables[VERDICT])
+    yield _excerpt(PUBLISHED, tables[PUBLISHED])
+    yield _excerpt(BEST, best, folded=True)
+    for comparison, rows in tables[TESTS].groupby("comparison"):
+        yield _excerpt(TESTS, rows, f"Differences between {comparison}: {TESTS.title}", folded=True)
+    if len(tables[MATCHED]):
+        yield _matched_excerpt(tables[MATCHED])

@@ -1,1 +1,1 @@
-"""Studies: their settings, their plan, and the stages that the workflow runs."""
+"""What a study asks: its settings, its plan, and the checks made before it starts."""

@@ -1,37 +1,33 @@
-"""A study with its grids expanded and its files found, and where its results go."""
+"""A study with its grids expanded and its files found, and its engines chosen."""
 
-import glob
-import hashlib
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from cladebench.core.errors import InputError, concerning
-from cladebench.core.overrides import MatrixSettings
+from cladebench.core.files import find_files
 from cladebench.core.seeds import derive_seed
 from cladebench.core.settings import validated
-from cladebench.core.source import WORKFLOW
+from cladebench.core.slugs import slug
+from cladebench.engines.protocol import Engine
+from cladebench.engines.registry import engine_for, load_plugin
 from cladebench.simulate.settings import Recipe
-from cladebench.simulate.variation import drawn, grid
-from cladebench.study.settings import FREE, ORIGINAL, PRIOR, DatasetSettings, Study
+from cladebench.simulate.variation import drawn, drawn_names, grid
+from cladebench.study.dataset import PRIOR, DatasetSettings
+from cladebench.study.settings import Heading, Study
+from cladebench.tables.placement import FREE, ORIGINAL
 
 
-def slug(name: str) -> str:
-    """A name that is safe in paths and commands. One that has to change gains a hash.
-
-    >>> slug("k3"), slug("it's; $HOME")[:-6]
-    ('k3', 'it-s-HOME-')
-    """
-    if re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,58}[A-Za-z0-9])?", name):
-        return name
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    words = re.findall(r"[A-Za-z0-9]+", plain[:50])
-    return "-".join([*words, hashlib.sha256(name.encode()).hexdigest()[:6]])
+def draw_recipe(
+    written: Mapping[str, Any], seed: int, dataset: str, replicate: str
+) -> tuple[dict[str, Any], Recipe]:
+    """A simulated replicate's drawn values, and its settings with them."""
+    values, recipe = drawn(written, derive_seed(seed, dataset, replicate))
+    return values, validated(Recipe, recipe)
 
 
 class Dataset(BaseModel):
@@ -55,7 +51,7 @@ class Dataset(BaseModel):
         return self.settings.tree is not None
 
     @property
-    def views(self) -> list[str]:
+    def selections(self) -> list[str]:
         """The names under which its results are reported: all matrices, then those of high CI."""
         least = self.settings.reanalyse_min_ci
         return [self.name, *([f"{self.name}, CI from {least:g}"] if least else [])]
@@ -64,37 +60,44 @@ class Dataset(BaseModel):
         """What to call one of its matrices."""
         return self.name if len(self.replicates) == 1 else f"{self.name} {replicate}"
 
-    def recipe(self, seed: int, replicate: str) -> tuple[dict[str, Any], Recipe]:
-        """A simulated replicate's drawn values, and its settings with them."""
-        written = {"tree": self.settings.tree, "simulate": self.settings.simulate}
-        values, recipe = drawn(written, derive_seed(seed, self.name, replicate))
-        return values, validated(Recipe, recipe)
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """How it is simulated, as written: with any distributions."""
+        return {"tree": self.settings.tree, "simulate": self.settings.simulate}
 
-    def part(self, rows: slice) -> "Dataset":
-        """Some of its matrices, with only the settings that decide what is in them."""
-        settings, matrices = self.settings, self.matrices[rows]
-        if matrices:
-            kept = settings.model_dump(include=set(MatrixSettings.model_fields)) | {
-                "matrices": matrices
-            }
-        else:
-            kept = {"tree": settings.tree, "simulate": settings.simulate, "replicates": 1}
-        changes = {"replicates": self.replicates[rows], "matrices": matrices}
-        files = {} if matrices else self.files
-        return self.model_copy(
-            update=changes | {"settings": DatasetSettings.model_validate(kept), "files": files}
-        )
+    @property
+    def varying(self) -> list[str]:
+        """The settings that a grid or a distribution varies."""
+        return list(dict.fromkeys([*self.point, *drawn_names(self.recipe)]))
 
 
 class Plan(BaseModel):
-    """The study, and its datasets by slug."""
+    """The study, its datasets by slug, the folders of its files, and its plugins' files."""
 
     study: Study
     datasets: dict[str, Dataset]
+    folders: list[Path] = []
+    plugins: list[Path] = []
+
+    @cached_property
+    def engines(self) -> dict[str, Engine]:
+        """The engine of each method that has one."""
+        study = self.study
+        return {
+            name: engine_for(settings, self.folders)
+            for name, settings in study.methods.items()
+            if name not in study.combinations
+        }
 
     @property
-    def root(self) -> str:
-        return f"results/{self.study.name}"
+    def searches(self) -> list[str]:
+        """The methods that give most parsimonious trees."""
+        return [name for name, engine in self.engines.items() if engine.criterion]
+
+    @property
+    def samplers(self) -> list[str]:
+        """The methods that give a sample from a posterior."""
+        return [name for name, engine in self.engines.items() if engine.model]
 
     def batches(self, dataset: Dataset) -> dict[str, slice]:
         """The batches are fixed ranges, so adding replicates disturbs only a partial last one."""
@@ -102,34 +105,11 @@ class Plan(BaseModel):
         starts = range(0, len(dataset.replicates), size)
         return {f"batch-{start // size + 1:03d}": slice(start, start + size) for start in starts}
 
-    def batch_folder(self, dataset: Dataset, batch: str, method: str | None = None) -> str:
-        """Where a batch's matrices are, or one method's analyses of them."""
-        if method is None:
-            return f"{self.root}/matrices/{slug(dataset.name)}/{batch}"
-        return f"{self.root}/analyses/{slug(dataset.name)}/{slug(method)}/{batch}"
-
-    def places(self, dataset: Dataset, method: str | None = None) -> dict[str, Path]:
-        """Each replicate's own folder within those."""
-        return {
-            replicate: Path(self.batch_folder(dataset, batch, method), slug(replicate))
-            for batch, rows in self.batches(dataset).items()
-            for replicate in dataset.replicates[rows]
-        }
-
-    def variant_folder(
-        self, dataset: Dataset, experiment: str, hypothesis: str, method: str
-    ) -> str:
-        """Where an analysis of a dataset's one matrix is, under a hypothesis and an experiment."""
-        if (experiment, hypothesis) == (ORIGINAL, FREE):
-            return str(self.places(dataset, method)[dataset.replicates[0]])
-        names = map(slug, (dataset.name, experiment, hypothesis, method))
-        return f"{self.root}/hypotheses/{'/'.join(names)}"
-
     def select(self, *, has_tree: bool) -> list[Dataset]:
         return [dataset for dataset in self.datasets.values() if dataset.has_tree == has_tree]
 
     @property
-    def subjects(self) -> dict[str, tuple[Dataset, str]]:
+    def lone_matrices(self) -> dict[str, tuple[Dataset, str]]:
         """The matrices that have no true tree, by slug: each one's dataset and replicate."""
         return {
             slug(dataset.title(replicate)): (dataset, replicate)
@@ -137,23 +117,10 @@ class Plan(BaseModel):
             for replicate in dataset.replicates
         }
 
-    @property
-    def questions(self) -> list[Dataset]:
-        return [dataset for dataset in self.datasets.values() if dataset.settings.hypotheses]
-
 
 def _matches(written: str, folders: Sequence[Path]) -> list[str]:
-    """The files that a name, folder or pattern gives, from the first folder that has any."""
-    for folder in folders:
-        path = folder / Path(written).expanduser()
-        if path.is_file():
-            return [str(path)]
-        pattern = Path(glob.escape(str(path)), "*") if path.is_dir() else None
-        pattern = pattern or Path(glob.escape(str(folder))) / Path(written).expanduser()
-        if found := sorted(
-            filter(lambda name: Path(name).is_file(), glob.glob(str(pattern), recursive=True))
-        ):
-            return found
+    if found := find_files(written, folders):
+        return list(map(str, found))
     raise InputError(f"there is no file {written!r} (looked in {Path.cwd()})")
 
 
@@ -233,17 +200,23 @@ def _check_distinct(what: str, names: Iterable[str]) -> None:
 
 
 def make_plan(config: Mapping[str, Any], study_files: Sequence[Path] = ()) -> Plan:
-    """Validate a study. A file is looked for here, beside the study file, then among our own."""
+    """Validate a study, and find its files."""
+    folders = [path.absolute().parent for path in study_files]
+    named = Heading.of(config).plugins
+    with concerning("plugins"):
+        plugins = [Path(path).absolute() for each in named for path in _matches(each, folders)]
+        for path in plugins:
+            load_plugin(path)
     study = validated(Study, config)
-    folders = [Path(), *(path.parent for path in study_files), WORKFLOW]
     datasets: list[Dataset] = []
     for name, settings in study.datasets.items():
         with concerning(f"datasets.{name}"):
             datasets += _expand(name, settings, folders)
             _check_distinct("hypotheses", [*settings.hypotheses, FREE])
             _check_distinct("experiments", [*settings.experiments, ORIGINAL, PRIOR])
-    _check_distinct("datasets", (view for dataset in datasets for view in dataset.views))
+    _check_distinct("datasets", (name for dataset in datasets for name in dataset.selections))
     alone = (dataset for dataset in datasets if not dataset.has_tree)
     _check_distinct("matrices", (each.title(name) for each in alone for name in each.replicates))
     _check_distinct("methods", study.methods)
-    return Plan(study=study, datasets={slug(dataset.name): dataset for dataset in datasets})
+    by_slug = {slug(dataset.name): dataset for dataset in datasets}
+    return Plan(study=study, datasets=by_slug, folders=folders, plugins=plugins)

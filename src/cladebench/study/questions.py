@@ -1,7 +1,9 @@
 """Turning a dataset's groups, hypotheses and experiments into constraints and matrices."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +12,11 @@ from cladebench.core.errors import InputError, concerning
 from cladebench.core.matrix import Matrix
 from cladebench.core.names import find_taxa, name_key
 from cladebench.core.overrides import select_characters
-from cladebench.core.settings import ConstraintSettings, InferenceSettings
+from cladebench.core.settings import ConstraintSettings
 from cladebench.core.tree import members
-from cladebench.study.settings import FREE, ORIGINAL, PRIOR, QuestionSettings
+from cladebench.engines.protocol import Engine
+from cladebench.study.dataset import PRIOR, QuestionSettings
+from cladebench.tables.placement import FREE, ORIGINAL
 
 
 class Question:
@@ -31,6 +35,10 @@ class Question:
             self.outgroup = find_taxa([settings.outgroup or matrix.taxa[0]], matrix.taxa)[0]
         with concerning("focal"):
             self.focal = self.taxa(settings.focal)
+        with concerning("prune"):
+            self.prune = self.taxa(settings.prune)
+            if matrix.n_taxa - self.prune.bit_count() < 4:
+                raise InputError("at least 4 taxa must be left")
 
     def taxa(self, names: Sequence[str]) -> int:
         return named_taxa(names, self.matrix.taxa, self.groups)
@@ -70,10 +78,9 @@ class Question:
         return found
 
     def constraints(
-        self, method: InferenceSettings, experiment: str = ORIGINAL, hypothesis: str = FREE
+        self, own: ConstraintSettings, experiment: str = ORIGINAL, hypothesis: str = FREE
     ) -> tuple[Constraint, ...]:
         """A method's own constraints, with a hypothesis's or those that all positions share."""
-        own = getattr(method, "constraints", ConstraintSettings())
         with concerning("constraints"):
             found = build_constraints(own, self.matrix.taxa, self.groups)
         found += self.hypothesis(hypothesis)
@@ -120,11 +127,40 @@ class Question:
         return np.flatnonzero(chosen).tolist()
 
 
-def variants(settings: QuestionSettings, method_type: str) -> list[tuple[str, str]]:
+def variants(settings: QuestionSettings, engine: Engine) -> list[tuple[str, str]]:
     """The experiments and hypotheses under which a method is run, besides its plain analysis."""
-    if not settings.hypotheses or method_type not in ("parsimony", "bayes"):
+    if not settings.hypotheses or not engine.tests_hypotheses:
         return []
-    pairs = [
-        (e, h) for e in (ORIGINAL, *settings.experiments) for h in (FREE, *settings.hypotheses)
-    ]
-    return pairs[1:] + [(PRIOR, FREE)] * bool(settings.prior_check and method_type == "bayes")
+    experiments, hypotheses = (ORIGINAL, *settings.experiments), (FREE, *settings.hypotheses)
+    pairs = [pair for pair in product(experiments, hypotheses) if pair != (ORIGINAL, FREE)]
+    if settings.prior_check and engine.model:
+        pairs.append((PRIOR, FREE))
+    return pairs
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping | tuple | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
+    elif isinstance(value, str):
+        yield value
+
+
+def names_for(
+    settings: QuestionSettings, own: ConstraintSettings, experiment: str, hypothesis: str
+) -> QuestionSettings:
+    """Only those of a dataset's names that one analysis uses, so that others may change freely."""
+    used: dict[str, Any] = {
+        "outgroup": True,
+        "hypotheses": {hypothesis},
+        "experiments": {experiment},
+    }
+    if experiment == PRIOR:
+        used |= {"focal": True, "prior_check": True}
+    kept = settings.model_dump(include=used)
+    needed = set(_texts([kept, own.model_dump()]))
+    for name, listed in reversed(settings.groups.items()):
+        if name in needed:
+            needed.update(listed)
+    groups = {name: listed for name, listed in settings.groups.items() if name in needed}
+    return QuestionSettings(**kept, groups=groups)

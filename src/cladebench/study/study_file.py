@@ -1,4 +1,4 @@
-"""Reading a study file."""
+"""Finding a study file, and reading it."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,29 @@ from typing import Any
 import yaml
 
 from cladebench.core.errors import InputError, concerning
+from cladebench.core.source import WORKFLOW
 from cladebench.formats.text import read_text
+
+STUDY_FILE = "study.yaml"
+STUDY_HELP = f"a study file, its folder, or the name of a shipped study (default: {STUDY_FILE})"
+
+
+def shipped_studies() -> dict[str, Path]:
+    studies = sorted((WORKFLOW / "config" / "studies").glob("*.yaml"))
+    return {"quick": WORKFLOW / "config" / "config.yaml"} | {path.stem: path for path in studies}
+
+
+def find_study(written: str | None) -> Path:
+    """From a study file, its folder, or the name of a shipped study."""
+    path = Path(written or ".")
+    path = path / STUDY_FILE if path.is_dir() else path
+    found = path if path.is_file() else shipped_studies().get(written or "")
+    if found is None:
+        raise InputError(
+            f"there is no study file {path}. Write one with `cladebench init DIR`, or name a "
+            f"shipped study: {', '.join(shipped_studies())}"
+        )
+    return found.absolute()
 
 
 class _StrictLoader(yaml.SafeLoader):

@@ -1,0 +1,15 @@
+"""Sample the histories of chosen characters."""
+
+from functools import partial
+from pathlib import Path
+
+from cladebench.workflow.requests import LoneMatrixRequest
+from cladebench.workflow.runner import paths, run_job
+from cladebench.workflow.stages.hypotheses import map_characters
+
+stage = partial(
+    map_characters,
+    matrices=Path(snakemake.input.matrices[0]),
+    analyses=paths(snakemake.input.analyses),
+)
+run_job(snakemake, LoneMatrixRequest, stage)

@@ -1,0 +1,108 @@
+"""The settings of one dataset of a study."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from cladebench.core.overrides import MatrixSettings
+from cladebench.core.settings import Characters, ConstraintSettings, Names, OneOrMore, Settings
+from cladebench.tables.placement import FREE, ORIGINAL
+
+Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+PRIOR = "prior-check"  # stands where an experiment's name would
+
+
+class BlankSettings(Settings):
+    """Cells to make unknown."""
+
+    characters: Characters = Field(min_length=1)
+    """The characters whose cells to blank."""
+    taxa: Names = ()
+    """The taxa or groups in which to blank them. Unset: all."""
+    where_unknown: int | None = Field(default=None, ge=1)
+    """Blank only the taxa that are unscored for this other character."""
+    except_: Names = Field(default=(), alias="except")
+    """Taxa or groups to leave as they are."""
+
+
+class ExperimentSettings(Settings):
+    """A change to the matrix, after which every analysis is run again."""
+
+    exclude: Characters = ""
+    """Characters to leave out."""
+    blank: Annotated[tuple[BlankSettings, ...], OneOrMore] = ()
+    """Cells to make unknown."""
+
+
+class PriorCheckSettings(Settings):
+    """Where the prior alone puts the `focal` taxa, once they are a wholly unknown clade."""
+
+    positions: dict[Name, Names] = Field(min_length=2)
+    """By name, the taxa or groups of each clade on whose stem they may sit."""
+    floating: Names = ()
+    """Taxa that may fall inside or outside those clades."""
+
+
+class QuestionSettings(Settings):
+    """Names for parts of a matrix, and what to ask about a disputed placement."""
+
+    outgroup: str | None = None
+    """The taxon on which trees are drawn and written. Unset: the first."""
+    groups: dict[Name, Names] = {}
+    """Named lists of taxa, or of earlier groups, for use wherever taxa are listed."""
+    hypotheses: dict[Name, ConstraintSettings] = {}
+    """Two or more placements to compare. Each is compared with the first."""
+    focal: Names = ()
+    """The disputed taxa, whose states the table of characters shows."""
+    influence_trees: int | None = Field(default=None, ge=8, le=20_000)
+    """Sampled trees per hypothesis on which each character is fitted. Unset: as many as it takes
+    to settle the order of the leading characters."""
+    prune: Names = ()
+    """The taxa or groups to leave out of the reduced consensus. Unset: wildcards are sought."""
+    prior_check: PriorCheckSettings | None = None
+    """Also find where the prior alone puts the focal taxa."""
+    experiments: dict[Name, ExperimentSettings] = {}
+    """Changes to the matrix, each rerun and reported beside the original."""
+    map: Characters = ""
+    """Characters of which to draw stochastic maps."""
+
+
+class DatasetSettings(QuestionSettings, MatrixSettings):
+    """Matrices to simulate or to read. The settings of a matrix file apply to those read."""
+
+    tree: Any = None
+    """The true tree: a file or, for a simulation, the settings of a tree to make, or a list of
+    either. Without one, the methods are compared with each other."""
+    simulate: dict[str, Any] | None = None
+    """How to simulate the matrices."""
+    replicates: int | None = Field(default=None, ge=1, le=100_000)
+    """How many matrices to simulate."""
+    matrices: Names = ()
+    """Files, folders or patterns such as `downloads/*.nex`."""
+    reanalyse_min_ci: float | None = Field(default=None, gt=0, lt=1)
+    """Also report the results for only the matrices with at least this CI on the true tree."""
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        simulated = self.simulate is not None
+        if simulated == bool(self.matrices):
+            raise ValueError("give either simulate or matrices")
+        if simulated and (self.tree is None or self.replicates is None):
+            raise ValueError("a simulation needs a tree and replicates")
+        if not simulated and not isinstance(self.tree, str | None):
+            raise ValueError("the tree of matrices that are read must be one file")
+        self.refuse_unless(simulated, "a simulation", "replicates")
+        self.refuse_unless(not simulated, "matrices that are read", *MatrixSettings.model_fields)
+        self.refuse_unless(self.tree is not None, "a dataset with a tree", "reanalyse_min_ci")
+        self.refuse_unless(self.tree is None, "a dataset without a tree", "hypotheses", "prune")
+        extras = "focal", "influence_trees", "prior_check", "experiments", "map"
+        self.refuse_unless(bool(self.hypotheses), "a dataset with hypotheses", *extras)
+        if len(self.hypotheses) == 1:
+            raise ValueError("give two or more hypotheses")
+        if "all" in self.map:
+            raise ValueError("map needs the numbers of the characters")
+        if self.prior_check and not self.focal:
+            raise ValueError("prior_check needs focal taxa")
+        if FREE in self.hypotheses or ORIGINAL in self.experiments:
+            raise ValueError(f"no hypothesis may be called {FREE}, and no experiment {ORIGINAL}")
+        return self

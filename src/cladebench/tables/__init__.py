@@ -1,0 +1,1 @@
+"""Each table of a study, with its columns declared once for its writer, reader and page."""

@@ -1,0 +1,1 @@
+"""How a study is carried out: its jobs, their keys, and the store of their results."""

@@ -1,0 +1,111 @@
+"""What each stage is asked. A request is part of its result's key, so it holds no paths."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from cladebench.core.overrides import MatrixSettings
+from cladebench.core.slugs import slug
+from cladebench.core.support import Support
+from cladebench.engines.consensus import ConsensusSettings
+from cladebench.study.dataset import QuestionSettings
+from cladebench.study.plan import Plan
+from cladebench.study.settings import Method
+from cladebench.tables.placement import FREE, ORIGINAL
+
+
+class Variant(NamedTuple):
+    """One of the analyses of a matrix."""
+
+    method: str
+    experiment: str = ORIGINAL
+    hypothesis: str = FREE
+
+    @property
+    def is_plain(self) -> bool:
+        return (self.experiment, self.hypothesis) == (ORIGINAL, FREE)
+
+    def folder(self, result: Path, replicate: str) -> Path:
+        """Where it is in its job's result. Only a plain one shares that with other matrices."""
+        return result / slug(replicate) if self.is_plain else result
+
+
+class MatricesRequest(BaseModel):
+    """A batch of matrices: simulated by a `recipe`, or else read with some `changes`.
+
+    `named` are the trees and other files as the study writes them, in the order of that input.
+    """
+
+    dataset: str
+    replicates: list[str]
+    named: list[str]
+    changes: MatrixSettings | None = None
+    recipe: dict[str, Any] | None = None
+    seed: int = 0
+
+
+class InferRequest(BaseModel):
+    """One method on a batch of matrices.
+
+    Attributes
+    ----------
+    keep_trees
+        The most trees to store. None for a lone matrix, of which everything is stored.
+    compatible
+        The all-compatible consensus trees that the study scores.
+    """
+
+    dataset: str
+    replicates: list[str]
+    variant: Variant
+    settings: Method
+    names: QuestionSettings
+    seed: int
+    keep_trees: int | None
+    compatible: list[str]
+
+
+class CombineRequest(BaseModel):
+    replicates: list[str]
+    settings: ConsensusSettings
+    supports: list[Support]
+
+
+class ScoreRequest(BaseModel):
+    """One method on one dataset. `batches` has the replicates in each input folder."""
+
+    dataset: str
+    method: str
+    batches: list[list[str]]
+    thresholds: list[tuple[Support, tuple[float, ...]]]
+
+
+class LoneMatrixRequest(BaseModel):
+    """A matrix without a true tree. `analyses` says what each input folder of them holds."""
+
+    title: str
+    replicate: str
+    names: QuestionSettings
+    analyses: list[Variant]
+
+
+class CompareRequest(LoneMatrixRequest):
+    """`supports` has each method's first. `combined` are the methods that only combine others."""
+
+    supports: dict[str, Support]
+    combined: list[str]
+    collapse_gc: float
+
+
+class StudyRequest(BaseModel):
+    """For a stage that may use any setting. `release` is given if its look is the release's own."""
+
+    plan: Plan
+    release: str = ""
+
+
+class ReportRequest(StudyRequest):
+    """`analyses` has the slug of a lone matrix, and the variant, for each input folder of them."""
+
+    analyses: list[tuple[str, Variant]]
