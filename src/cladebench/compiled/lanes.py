@@ -38,6 +38,7 @@ class Lanes(types.Type):
         self.element = element
         self.count = 16 if element.bitwidth == 32 else 4
         self.is_float = isinstance(element, types.Float)
+        self.is_unsigned = isinstance(element, types.Integer) and not element.signed
         self.suffix = f"v{self.count}{'f' if self.is_float else 'i'}{element.bitwidth}"
         super().__init__(f"Lanes({element})")
 
@@ -90,10 +91,15 @@ def _instruction(on_integers: str, on_floats: str) -> Callable[[Any, Lanes, Any,
 
 def _selection(comparison: str) -> Callable[[Any, Lanes, Any, Any], Any]:
     def emit(builder: Any, kind: Lanes, a: Any, b: Any) -> Any:
-        compare = builder.fcmp_ordered if kind.is_float else builder.icmp_signed
+        on_integers = builder.icmp_unsigned if kind.is_unsigned else builder.icmp_signed
+        compare = builder.fcmp_ordered if kind.is_float else on_integers
         return builder.select(compare(comparison, a, b), a, b)
 
     return emit
+
+
+def _shift_right(builder: Any, kind: Lanes, a: Any, b: Any) -> Any:
+    return builder.lshr(a, b) if kind.is_unsigned else builder.ashr(a, b)
 
 
 def larger(a: Vector, b: Vector) -> Vector:
@@ -106,6 +112,8 @@ def smaller(a: Vector, b: Vector) -> Vector:
 
 _define(larger, _selection(">"))
 _define(smaller, _selection("<"))
+_define(operator.rshift, _shift_right)
+_define(operator.irshift, _shift_right)
 for _name, _integers, _floats in (
     ("add", "add", "fadd"),
     ("sub", "sub", "fsub"),
@@ -115,7 +123,6 @@ for _name, _integers, _floats in (
     ("or", "or_", ""),
     ("xor", "xor", ""),
     ("lshift", "shl", ""),
-    ("rshift", "ashr", ""),
 ):
     for _function in (f"__{_name}__", f"__i{_name}__"):
         _define(getattr(operator, _function), _instruction(_integers, _floats))
@@ -215,7 +222,10 @@ def any_set(_: Any, value: Any) -> Any:
 
 @intrinsic
 def total(_: Any, value: Any) -> Any:
-    """`total(x)`: the sum of the lanes, added in one fixed order, as int64 or float64."""
+    """`total(x)`: the sum of the lanes, added in one fixed order, as int64 or float64.
+
+    Lanes of 32-bit integers are added in 32 bits.
+    """
     result = types.float64 if value.is_float else types.int64
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
