@@ -7,12 +7,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cladebench.compare.quartet_kernels import count_quartets, list_claims
+from cladebench.compare.quartet_kernels import (
+    LANES,
+    LAYOUT_ROWS,
+    MEMORY_ROWS,
+    PLACE,
+    SETS,
+    SHAPE_ROWS,
+    SIZE,
+    count_quartets,
+    list_claims,
+)
 from cladebench.core.consensus import Consensus
 from cladebench.core.tree import Tree, compatible
 
 UNITS = ("quartets", "splits")
 _TABLE_SIZE = 100_000  # tips times claims counted at once, to stay in the processor's cache
+_LEAST_BATCH = 15  # claims, so that walking a large tree is shared among several vectors
+_CLAIMS_PER_TIP = 3  # enough for a binary tree; one with polytomies may need more
+_TIMES_SEEN = (2, 4)  # how often the kernel counts each same quartet, and each different one
 
 
 class Counts(NamedTuple):
@@ -30,16 +43,16 @@ class Counts(NamedTuple):
 
 def _layout(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
     """The tips' places in a circular order, and int32 (claims, 2, 3) starts and sizes in it."""
-    scratch = np.empty((5, len(tree.parent)), np.int32)
-    claims = np.empty((3 * tree.n_taxa, 2, 3), np.int32)
-    while (count := list_claims(tree.parent, tree.n_taxa, scratch, claims)) > len(claims):
-        claims = np.empty((count, 2, 3), np.int32)
-    return scratch[0, : tree.n_taxa], claims[:count]
+    layout = np.empty((LAYOUT_ROWS, len(tree.parent)), np.int32)
+    claims = np.empty((_CLAIMS_PER_TIP * tree.n_taxa, 2, SETS), np.int32)
+    while (count := list_claims(tree.parent, tree.n_taxa, layout, claims)) > len(claims):
+        claims = np.empty((count, 2, SETS), np.int32)
+    return layout[PLACE, : tree.n_taxa], claims[:count]
 
 
 def resolved_quartets(tree: Tree) -> int:
     """How many quartets a tree resolves."""
-    pair, second, third = _layout(tree)[1][:, 1].T.astype(np.int64)
+    pair, second, third = _layout(tree)[1][:, SIZE].T.astype(np.int64)
     return int((pair * (pair - 1) * second * third).sum()) // 4
 
 
@@ -52,9 +65,9 @@ class Reference:
         children = np.bincount(tree.parent[:-1])
         self.binary = bool(children[:-1].max(initial=0) <= 2 and children[-1] <= 3)
         self._places, claims = _layout(tree)
-        batches = len(claims) // max(_TABLE_SIZE // tree.n_taxa, 15) + 1
-        padded = np.zeros((batches, (len(claims) // batches // 4 + 1) * 4, 2, 3))
-        padded.reshape(-1, 2, 3)[: len(claims)] = claims
+        batches = len(claims) // max(_TABLE_SIZE // tree.n_taxa, _LEAST_BATCH) + 1
+        padded = np.zeros((batches, (len(claims) // batches // LANES + 1) * LANES, 2, SETS))
+        padded.reshape(-1, 2, SETS)[: len(claims)] = claims
         self._claims = np.ascontiguousarray(padded.transpose(0, 2, 3, 1))
 
     @cached_property
@@ -64,15 +77,13 @@ class Reference:
     def _quartets(self, tree: Tree, kept: np.ndarray) -> np.ndarray:
         """int64 (collapses, 2): s and d, for bool (collapses, nodes) edges that remain."""
         nodes, width = len(tree.parent), self._claims.shape[3]
-        scratch = (
-            np.empty((nodes, 3, width)),
-            np.empty((5, nodes), np.int32),
-            np.empty((4, nodes), np.int64),
-        )
+        table = np.empty((nodes, SETS, width))
+        shape = np.empty((SHAPE_ROWS, nodes), np.int32)
+        memory = np.empty((MEMORY_ROWS, nodes), np.int64)
         totals = np.zeros((len(kept), 2), np.int64)
         for claims in self._claims:
-            count_quartets(tree.parent, kept, self._places, claims, *scratch, totals)
-        return totals // (2, 4)
+            count_quartets(tree.parent, kept, self._places, claims, table, shape, memory, totals)
+        return totals // _TIMES_SEEN
 
     def quartets(self, tree: Tree) -> Counts:
         tree = tree.with_taxa(self.taxa, "the reference")

@@ -16,20 +16,50 @@ from cladebench.compiled.jit import inline, kernel
 from cladebench.compiled.lanes import Vector, larger, load, opaque, smaller, spread, store, total
 from cladebench.compiled.random_kernels import index_hash
 
+START, SIZE = range(2)  # what a claim says of each set: a run of places in the circular order
+PAIR, OTHER, REST = range(3)  # its sets: the branch with the pair, another, and all after that
+SETS = 3
+LANES = 4  # claims in a vector
+_ABOVE, _NO_MORE = -1, -2  # after a node's children comes the branch above it, and then no more
+
+# The rows of `layout`, the scratch of `list_claims`. Each has a value for every node.
+LAYOUT_ROWS = 6
+PLACE = 0  # the place of its first tip in the circular order
+_TIPS = 1  # its number of tips
+_FREE = 2  # the first place below it that is not yet given out
+_TIP_AT = 3  # by place, and not by node: the tip that is there
+_CHILD = 4  # its first child
+_SIBLING = 5  # its next sibling
+
+# The rows of `shape`, which describes the collapse that `count_quartets` is working on.
+SHAPE_ROWS = 5
+_OWNER = 0  # the node that it is collapsed into, or itself
+_FIRST = 1  # its first child
+_FOLLOWING = 2  # its next sibling
+_PLAIN = 3  # its number of tips if it is plain, and otherwise below 0
+_BRANCHES = 4  # not by node: the children of the node being counted
+
+# The rows of `memory`, which spares `count_quartets` from counting a node again.
+MEMORY_ROWS = 4
+_KEY = 0  # a hash of its branches in this collapse
+_KNOWN_KEY = 1  # that hash when it was last counted
+_SAME, _DIFFERENT = 2, 3  # the counts that it had then
+
 
 @kernel
-def list_claims(parent: np.ndarray, n: int, scratch: np.ndarray, claims: np.ndarray) -> int:
+def list_claims(parent: np.ndarray, n: int, layout: np.ndarray, claims: np.ndarray) -> int:
     """List a tree's claims, as many as fit. Returns how many there are.
 
     Tips are put in a circular order in which every branch is a run. The three sets of a claim are
     the branch with the pair, another branch, and all the branches after that one.
-    scratch: int32 (5, nodes); its first row receives each node's place in the order.
+    layout: int32 (LAYOUT_ROWS, nodes), whose row PLACE receives each node's place in the order.
     claims: int32 (capacity, 2, 3), receives where the three sets start, and their sizes.
     """
-    start, size, free, first, following = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    start, size, free, tip_at = layout[PLACE], layout[_TIPS], layout[_FREE], layout[_TIP_AT]
+    first, following = layout[_CHILD], layout[_SIBLING]
     root = len(parent) - 1
     for node in range(root + 1):
-        size[node], first[node] = node < n, -1
+        size[node], first[node] = node < n, _ABOVE
     for node in range(root):
         size[parent[node]] += size[node]
         following[node], first[parent[node]] = first[parent[node]], node
@@ -38,14 +68,14 @@ def list_claims(parent: np.ndarray, n: int, scratch: np.ndarray, claims: np.ndar
         start[node] = free[node] = free[parent[node]]
         free[parent[node]] += size[node]
     for tip in range(n):
-        free[start[tip]] = tip
-    count, node = 0, free[0]
+        tip_at[start[tip]] = tip
+    count, node = 0, tip_at[0]
     for _ in range(n, root + 1):  # in the order in which they end, to keep each batch together
         while start[node] + size[node] < start[parent[node]] + size[parent[node]]:
-            node = free[start[node] + size[node]]
+            node = tip_at[start[node] + size[node]]
         node = parent[node]
         branch = first[node]
-        while branch >= -1:  # -1 is the branch above
+        while branch != _NO_MORE:
             begin = start[branch] if branch >= 0 else (start[node] + size[node]) % n
             width = size[branch] if branch >= 0 else n - size[node]
             other, rest = branch, n - width
@@ -55,12 +85,13 @@ def list_claims(parent: np.ndarray, n: int, scratch: np.ndarray, claims: np.ndar
                 if length == rest:
                     break
                 if length and count < len(claims):
-                    claims[count, 0, 0], claims[count, 1, 0] = begin, width
-                    claims[count, 0, 1], claims[count, 1, 1] = (begin + n - rest) % n, length
-                    claims[count, 0, 2] = (begin + n - rest + length) % n
-                    claims[count, 1, 2] = rest - length
+                    claims[count, START, PAIR], claims[count, SIZE, PAIR] = begin, width
+                    claims[count, START, OTHER] = (begin + n - rest) % n
+                    claims[count, SIZE, OTHER] = length
+                    claims[count, START, REST] = (begin + n - rest + length) % n
+                    claims[count, SIZE, REST] = rest - length
                 count, rest = count + (length > 0), rest - length
-            branch = following[branch] if branch >= 0 else -2
+            branch = following[branch] if branch >= 0 else _NO_MORE
     return count
 
 
@@ -69,11 +100,11 @@ def _longest_run(claims: np.ndarray, n: int, marks: np.ndarray) -> tuple[int, in
     """The start and length of the longest run of places that no set of a batch divides."""
     for place in range(n):
         marks[place] = False
-    for each in range(3):
+    for each in range(SETS):
         for claim in range(claims.shape[2]):
-            start, size = int(claims[0, each, claim]), int(claims[1, each, claim])
+            start, size = int(claims[START, each, claim]), int(claims[SIZE, each, claim])
             marks[start] = marks[start + size - n * (start + size >= n)] = True
-    best = start = int(claims[0, 0, 0])
+    best = start = int(claims[START, PAIR, 0])
     longest = 0
     for place in range(start + 1, start + n + 1):
         if marks[place - n * (place >= n)]:
@@ -88,8 +119,8 @@ def _set_row(
     table: np.ndarray, claims: np.ndarray, n: int, node: int, place: int, tips: int
 ) -> None:
     """Give a node the counts of so many tips that are in the same sets as the one at `place`."""
-    size = 3 * table.shape[2]
-    for at in range(0, size, 4):
+    size = SETS * table.shape[2]
+    for at in range(0, size, LANES):
         offset = place - load(claims, at)
         offset += n * _is_positive(0.0 - offset)
         store(table, node * size + at, tips * _is_positive(load(claims, size + at) - offset))
@@ -108,14 +139,14 @@ def _shared_tips(
 
     The table is filled for those others and their children.
     """
-    n, size = len(places), 3 * table.shape[2]
+    n, size = len(places), SETS * table.shape[2]
     for node in range(len(parent)):
         offset = places[node] - run[0] if node < n else 0
         plain[node] = -n if offset + n * (offset < 0) >= run[1] else node < n
     for node in range(len(parent) - 1):
         plain[parent[node]] += plain[node]
     for node in range(n, len(parent)):
-        for at in range(0, size if plain[node] < 0 else 0, 4):
+        for at in range(0, size if plain[node] < 0 else 0, LANES):
             store(table, node * size + at, 0.0)
     for node in range(len(parent) - 1):
         if plain[parent[node]] > 0:
@@ -124,7 +155,7 @@ def _shared_tips(
             _set_row(table, claims, n, node, run[0], plain[node])
         elif node < n:
             _set_row(table, claims, n, node, places[node], 1)
-        for at in range(0, size, 4):
+        for at in range(0, size, LANES):
             above = parent[node] * size + at
             store(table, above, load(table, above) + load(table, node * size + at))
 
@@ -137,8 +168,8 @@ def _is_positive(whole: Vector) -> Vector:
 @inline
 def _shared(table: np.ndarray, node: int, claim: int) -> tuple[Vector, Vector, Vector]:
     width = table.shape[2]
-    at = 3 * width * node + claim
-    return load(table, at), load(table, at + width), load(table, at + 2 * width)
+    at = SETS * width * node + claim
+    return load(table, at), load(table, at + OTHER * width), load(table, at + REST * width)
 
 
 @inline
@@ -151,7 +182,7 @@ def _count_node(
     Floats multiply sooner than 64-bit integers, and are exact up to the limit on tips.
     """
     same = different = spread(0.0)
-    for claim in range(0, table.shape[2], 4):
+    for claim in range(0, table.shape[2], LANES):
         all_a, all_b, all_c = _shared(table, len(table) - 1, claim)
         a, b, c = _shared(table, top, claim)
         above = a, b, c = all_a - a, all_b - b, all_c - c
@@ -177,7 +208,7 @@ def count_quartets(
     places: np.ndarray,
     claims: np.ndarray,
     table: np.ndarray,
-    lists: np.ndarray,
+    shape: np.ndarray,
     memory: np.ndarray,
     totals: np.ndarray,
 ) -> None:
@@ -187,14 +218,17 @@ def count_quartets(
     parent: int32 (nodes), as in `Tree`. kept: bool (collapses, nodes), the edges that remain.
     places: int32 (tips), each tip's place in the reference's circular order.
     claims: float64 (2, 3, width), where each claim's three sets start in that order; their sizes.
-    Scratch: table float64 (nodes, 3, width); lists int32 (5, nodes); memory int64 (4, nodes).
+    table: float64 (nodes, 3, width), scratch for the tips that nodes share with each set.
+    shape: int32 (SHAPE_ROWS, nodes). memory: int64 (MEMORY_ROWS, nodes).
     totals: int64 (collapses, 2), gains twice the same quartets and four times the different ones.
     """
     n, nodes = len(places), len(parent)
-    owner, first, following, branches, plain = lists[0], lists[1], lists[2], lists[3], lists[4]
-    run = _longest_run(claims, n, owner)
+    owner, plain, branches = shape[_OWNER], shape[_PLAIN], shape[_BRANCHES]
+    first, following = shape[_FIRST], shape[_FOLLOWING]
+    run = _longest_run(claims, n, branches)
     _shared_tips(parent, places, claims, run, table, plain)
-    key, known_key, same, different = memory[0], memory[1], memory[2], memory[3]
+    key, known_key = memory[_KEY], memory[_KNOWN_KEY]
+    same, different = memory[_SAME], memory[_DIFFERENT]
     for node in range(nodes):
         known_key[node] = 0
     for collapse in range(len(kept)):
