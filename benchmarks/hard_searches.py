@@ -14,6 +14,7 @@ from cladebench import read_matrix
 from cladebench.engines.parsimony.coding import Columns
 from cladebench.engines.parsimony.scoring import Fit
 from cladebench.engines.parsimony.search import Searcher, as_forest, best_so_far
+from cladebench.models.criterion import Criterion
 
 # The best length, the faster of TreeSearch 2.0 and MPBoot 1.1 to it, and the best at k = 10.
 KNOWN = {
@@ -33,13 +34,13 @@ def time_to(matrix, concavity, target, seed, patience=None):
 
     With `patience`, the search is only the start of its first attempt.
     """
-    start = time.process_time()
-    searcher = Searcher(Columns.of(matrix).problem(concavity))
+    start, criterion = time.process_time(), Criterion(concavity)
+    searcher = Searcher(Columns.of(matrix).problem(criterion))
     searcher.patience = patience or searcher.patience
     for best in islice(best_so_far(searcher, 10, seed), 1 if patience else None):
         spent = time.process_time() - start
         forest, _ = as_forest(searcher.work, matrix.taxa, best.trees[0][None])
-        if Fit.of(matrix, forest).score(concavity)[0] <= target + 1e-6:
+        if Fit.of(matrix, forest).score(criterion)[0] <= target + 1e-6:
             return spent
         start = time.process_time() - spent
     return float("inf")

@@ -107,10 +107,49 @@ def test_tnt_is_told_everything_and_its_licence_is_left_to_the_user(tmp_path):
             engine_for(settings),
             Task(matrix, build_constraints(given, matrix.taxa), folder=tmp_path),
         )
+    assert "sectsch: slack 40;" in (tmp_path / "search.run").read_text()
     assert "force + [1 2 (5)];\nconstrain=;" in (tmp_path / "search.run").read_text()
     written = read_matrix(tmp_path / "matrix.tnt")
     assert written.taxa[0] == "T1" and np.array_equal(written.cells, matrix.cells)
     assert written.ordered[0] and (written.weights * written.active).tolist() == [1, 2, 0]
+
+
+def scripted_tnt(folder, score, tree="(0 (1 (2 (3 (4 5 )))))"):
+    """A program that answers every task with one tree and one score."""
+    return program(
+        folder,
+        f"""task=${{3%.run,}}
+        printf "tread 'a tree'\\n{tree};\\nproc-;\\n" > $task.tre
+        echo "Best score: {score}. cladebench_finished" > $task.log""",
+    )
+
+
+@pytest.mark.parametrize(
+    ("column", "score", "way"),
+    [  # 002200 has one extra step in each of its two columns, and 001100 has one column
+        ("002200", 2 / (2 + 3), "whole"),
+        ("002200", 2 * 1 / (1 + 3), "columns"),
+        ("001100", 1 / (1 + 3), None),
+    ],
+)
+def test_tnt_may_fit_an_ordered_character_whole_or_by_columns(tmp_path, column, score, way):
+    matrix = matrix_of(column, ordered=np.array([True]))
+    tnt = scripted_tnt(tmp_path, f"{score:.5f}")
+    settings = ParsimonySettings(engine="tnt", program=tnt, concavity=3, support=[])
+    facts = search(matrix, settings).facts
+    assert (facts.score, facts.ordered_fit) == (score, way)
+    assert any("each step of an ordered" in text for text in facts.warnings()) == (way == "columns")
+    scripted_tnt(tmp_path, "0.45000")
+    with pytest.raises(CladebenchError, match=r"reported a score of 0\.45"):
+        search(matrix, settings)
+
+
+def test_tnt_gets_an_ordered_cell_as_a_range(tmp_path):
+    matrix = matrix_of("111111", "001111", ordered=np.array([True, False]))
+    matrix.cells[0] = 0b101
+    settings = ParsimonySettings(engine="tnt", program=scripted_tnt(tmp_path, 1), support=[])
+    assert infer(engine_for(settings), Task(matrix, folder=tmp_path)).facts.score == 1
+    assert "T1  [012][02]" in (tmp_path / "matrix.tnt").read_text()
 
 
 @needs("tnt")

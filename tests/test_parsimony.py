@@ -6,12 +6,14 @@ from helpers import matrix_of, names, random_matrix
 from oracles import all_split_sets, all_trees, best_reconstructions
 
 from cladebench import CladebenchError, ConstraintSettings, ParsimonySettings, parse_trees, search
-from cladebench.core.characters import step_bounds
 from cladebench.core.constraints import Constraint, build_constraints, random_tree
 from cladebench.core.tree import Forest, is_trivial, members
 from cladebench.engines.parsimony.challenges import dispensable
 from cladebench.engines.parsimony.scoring import Fit, character_steps
 from cladebench.engines.parsimony.synapomorphies import synapomorphies
+from cladebench.engines.registry import engine_for
+from cladebench.models.criterion import Criterion
+from cladebench.models.mk import mk_characters
 
 # Under symmetric resampling, the chance that two characters outweigh one by -2, -1, ... 4.
 MARGIN = np.convolve(np.convolve(*[[0.33, 0.34, 0.33]] * 2), [0.33, 0.34, 0.33])
@@ -24,27 +26,66 @@ CONSTRAINTS = [
 ]
 
 
+def as_read(column, ordered):
+    """A character's cells, with every state of an ordered cell's range."""
+    states = [members(int(cell)) for cell in column]
+    if ordered:
+        states = [range(min(each), max(each) + 1) if each else () for each in states]
+    return np.array([sum(1 << state for state in each) for each in states])
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_steps_equal_the_best_of_every_reconstruction(seed):
     matrix = random_matrix(np.random.default_rng(seed), 6, 25)
     tree = random_tree(matrix.taxa, (), seed)
     columns = zip(matrix.cells.T, matrix.ordered, strict=True)
-    expected = [best_reconstructions(tree, *each)[0] for each in columns]
+    expected = [best_reconstructions(tree, as_read(*each), each[1])[0] for each in columns]
     assert character_steps(matrix, tree)[0].tolist() == expected
 
 
 def test_least_steps_and_informativeness_hold_over_all_trees():
     matrix = random_matrix(np.random.default_rng(1), 7, 400, states=5)
-    steps = character_steps(matrix, all_trees(matrix.taxa))
-    bounds = step_bounds(matrix.cells, matrix.ordered)
-    assert bounds.least.tolist() == steps.min(axis=0).tolist()
-    assert bounds.informative[np.ptp(steps, axis=0) > 0].all()
+    fit = Fit.of(matrix, all_trees(matrix.taxa))
+    assert fit.least.tolist() == fit.steps.min(axis=0).tolist()
+    assert (fit.most >= fit.steps.max(axis=0)).all()
+
+
+def with_a_hole(**given):
+    """The first character is 1 1 {02} 1 1. The others need one step each on one tree."""
+    matrix = matrix_of("11011", "01110", "00111", "00011", ordered=np.arange(4) == 0, **given)
+    matrix.cells[2, 0] = 0b101
+    return matrix
+
+
+def test_an_ordered_cell_is_a_range():
+    """As a set, {02} would cost a step among the 1s. The second character conflicts."""
+    found = search(with_a_hole(), ParsimonySettings(support=[]))
+    assert found.facts.score == 4
+    assert Fit.of(with_a_hole(), found.trees).steps[0, 0] == 0
+
+
+def test_the_mk_model_still_takes_an_ordered_cell_as_a_set():
+    """As ranges, all the cells would allow state 1."""
+    matrix = matrix_of("11100", ordered=np.array([True]))
+    matrix.cells[3:, 0] = 0b101
+    assert Fit.of(matrix, all_trees(matrix.taxa)).most.tolist() == [0]
+    assert mk_characters(matrix, "observed", "informative").cells.T.tolist() == [[2, 2, 2, 5, 5]]
+
+
+@pytest.mark.parametrize("engine", ["native", "tnt"])
+def test_first_results_are_right_unless_an_active_ordered_cell_has_a_hole(engine):
+    still_right = engine_for(ParsimonySettings(engine=engine)).still_right
+    assert still_right(2, with_a_hole()) and not still_right(1, with_a_hole())
+    assert still_right(1, with_a_hole(excluded=np.arange(4) == 0))
+    assert still_right(1, replace(with_a_hole(), ordered=np.arange(4) > 0))
+    assert not still_right(3, matrix_of("0011"))
 
 
 def test_indices_of_a_hand_worked_tree():
     fit = Fit.of(matrix_of("00011", "01010", "00001"), parse_trees("((t1,t2),t3,(t4,t5));")[0])
     assert fit.steps.tolist() == [[1, 2, 1]]
-    assert (fit.consistency[0], fit.retention[0], fit.score(3)[0]) == (3 / 4, 1 / 2, 1 / 4)
+    assert (fit.consistency[0], fit.retention[0]) == (3 / 4, 1 / 2)
+    assert fit.score(Criterion(3)) == [1 / 4]
 
 
 @pytest.mark.parametrize("concavity", [None, 1, 4.5])
@@ -79,7 +120,8 @@ def test_synapomorphies_are_the_changes_in_every_reconstruction():
     tree = random_tree(matrix.taxa, (), 3)
     expected = set()
     for character, column in enumerate(matrix.cells.T):
-        states = best_reconstructions(tree, column, matrix.ordered[character])[1]
+        ordered = matrix.ordered[character]
+        states = best_reconstructions(tree, as_read(column, ordered), ordered)[1]
         for node in range(6, len(tree.parent) - 1):
             before, after = set(states[:, tree.parent[node]]), set(states[:, node])
             if not before & after:
@@ -151,7 +193,7 @@ def test_in_a_very_large_tree_only_a_group_without_a_character_is_dispensable():
     splits = sorted(true.splits())
     matrix = matrix_of(*(f"{split:0260b}"[::-1] for split in splits[:100] + splits[101:]))
     groups = [Constraint(split, split ^ (2**260 - 1), required=False) for split in splits[99:102]]
-    assert list(dispensable(matrix, None, (), true, groups, 1)) == [groups[1]]
+    assert list(dispensable(matrix, Criterion(), (), true, groups, 1)) == [groups[1]]
 
 
 def test_contradictory_constraints_name_the_pair():

@@ -32,6 +32,32 @@ def filled_range(sets: np.ndarray) -> np.ndarray:
     return np.where(sets > 0, span, 0).astype(np.uint32)
 
 
+def with_ranges(cells: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """Cells as parsimony reads them: in an ordered character, {0 2} is the range from 0 to 2."""
+    filled = cells.copy()
+    filled[:, ordered] = filled_range(cells[:, ordered])
+    return filled
+
+
+def binary_columns(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Recode ordered characters as a binary column for each step from one state to the next.
+
+    Returns the columns' cells, in which state 1 is above the step, and each column's character.
+
+    >>> binary_columns(np.array([[0b001], [0b010], [0b110]], np.uint32))[0].tolist()
+    [[1, 1], [2, 1], [2, 3]]
+    """
+    present = observed_states(cells)
+    lowest = lowest_state(present)
+    counts = highest_state(present) - lowest
+    owner = np.repeat(np.arange(len(counts)), counts)
+    state_below = np.arange(len(owner)) - (np.cumsum(counts) - counts - lowest)[owner]
+    low_states = ((np.int64(2) << state_below) - 1).astype(np.uint32)
+    source = cells[:, owner]
+    columns = (source & low_states > 0) + 2 * (source & ~low_states > 0)
+    return columns.astype(np.uint32), owner
+
+
 def state_counts(cells: np.ndarray) -> np.ndarray:
     """int (states, characters): how many cells allow each state."""
     states = range(max(int(cells.max(initial=0)).bit_length(), 1))
@@ -99,7 +125,10 @@ class StepBounds(NamedTuple):
 
 
 def step_bounds(cells: np.ndarray, ordered: np.ndarray) -> StepBounds:
-    """Bound each character's steps. An ambiguous cell takes whichever of its states fits best."""
+    """Bound each character's steps. An ambiguous cell takes whichever of its states fits best.
+
+    Cells are sets, as in the Mk model. For parsimony's bounds, pass them through `with_ranges`.
+    """
     single = np.bitwise_count(cells) == 1
     certain = observed_states(np.where(single, cells, np.uint32(0)))
     needed = np.bitwise_count(certain).astype(np.int64)

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from textwrap import shorten
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from cladebench.core.names import listing
 
 _LONGEST_LIST = 200  # letters of a list of characters in a message
+
+OrderedFit = Literal["whole", "columns"]
 
 
 class Summary(BaseModel):
@@ -82,6 +84,9 @@ class SearchSummary(Summary):
     hits: int | None = None
     """How many attempts reached the best score unaided."""
     attempts: int | None = None
+    ordered_fit: OrderedFit | None = None
+    """Whether TNT's scores took an ordered character's fit whole, as ours do, or summed it over
+    the character's binary columns. Unset if its trees could not tell the two apart."""
 
     def cautions(self) -> Iterator[str]:
         if self.hits is not None and self.hits < self.settings["hits"]:
@@ -97,6 +102,12 @@ class SearchSummary(Summary):
             yield (
                 f"there are more optimal trees than the {self.trees} kept; each group of the "
                 "consensus was checked by a search for an optimal tree without it"
+            )
+        if self.ordered_fit == "columns":
+            yield (
+                "TNT weighted each step of an ordered character as a character of its own. The "
+                "best score and Bremer supports are TNT's; the tables of trees and characters, "
+                "like the native engine, take each character whole"
             )
         yield from super().remarks()
 

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
 from cladebench.core.analysis import Analysis
+from cladebench.core.characters import binary_columns, with_ranges
 from cladebench.core.consensus import Consensus
 from cladebench.core.constraints import Constraint
 from cladebench.core.errors import EngineError, InputError
 from cladebench.core.files import write_file
 from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.seeds import program_seed
-from cladebench.core.summary import SearchSummary
+from cladebench.core.summary import OrderedFit, SearchSummary
 from cladebench.core.support import BREMER, Support
 from cladebench.core.tree import Forest, Tree, members
 from cladebench.engines.external.programs import (
@@ -37,6 +39,7 @@ from cladebench.formats.trees import read_trees
 _DAY = 86_400
 _MAX_WEIGHT = 1000
 _SLOWER = 20  # how many times as long as the native engine to allow for
+_SLACK = 40  # spare memory for sectorial searches, without which they fail on 200 taxa
 _END = "cladebench_finished"
 _RESAMPLING = {"symmetric": "sym", "jackknife": "jak", "bootstrap": "boot"}
 _LICENCE = "If TNT has never been run here, start it once yourself to read and accept its licence"
@@ -67,14 +70,32 @@ def _force(constraints: Sequence[Constraint], n: int) -> list[str]:
     return [f"force {' '.join(groups)}", "constrain="] if groups else []
 
 
-@dataclass(frozen=True, eq=False)
+def _by_columns(matrix: Matrix) -> Matrix:
+    """The matrix with each ordered character replaced by its binary columns."""
+    ordered, weights = matrix.ordered, matrix.weights * matrix.active
+    columns, owner = binary_columns(matrix.cells[:, ordered])
+    return Matrix.from_cells(
+        matrix.taxa,
+        np.hstack([matrix.cells[:, ~ordered], columns]),
+        weights=np.concatenate([weights[~ordered], weights[ordered][owner]]),
+    )
+
+
+@dataclass(eq=False)
 class _Session:
+    """The runs of one analysis.
+
+    It is not known how TNT fits an ordered character under implied weights. `ordered_fits` has
+    the ways that have given all of its scores so far.
+    """
+
     matrix: Matrix
     settings: ParsimonySettings
     constraints: tuple[Constraint, ...]
     seed: int
     folder: Path
     program: Path
+    ordered_fits: list[OrderedFit] = field(default_factory=lambda: list(get_args(OrderedFit)))
 
     def run(self, task: str, commands: Sequence[str], extra: Sequence[Constraint] = ()) -> str:
         """Run a task's commands on the matrix, and return its log."""
@@ -89,6 +110,7 @@ class _Session:
             f"rseed {program_seed(self.seed, task)}",
             f"hold {settings.max_trees + 1}",
             "collapse 3",
+            f"sectsch: slack {_SLACK}",
             *_force([*self.constraints, *extra], matrix.n_taxa),
             *commands,
             f"quote {_END}",
@@ -115,25 +137,36 @@ class _Session:
 
     def search(
         self, task: str, after: Sequence[str], extra: Sequence[Constraint] = ()
-    ) -> tuple[Forest, Fit]:
-        """Search, and check that our own code gives TNT's score for every tree that it saved."""
+    ) -> tuple[Forest, float]:
+        """Search, and return the trees that TNT saved, and their score."""
         saving = [f"tsave *{task}.tre", "save", "tsave/"]
         log = self.run(task, [f"xmult={self.settings.xmult}", *after, *saving], extra)
         forest = Forest.of(self.trees(f"{task}.tre"), self.matrix.taxa)
         printed = re.findall(r"Best score[^:\n]*:\s*(\d+(?:\.\d+)?)", log)
         if not printed:
             raise EngineError(f"TNT reported no best score in {task}.log")
-        theirs = min(printed, key=float)
-        fit = Fit.of(self.matrix, forest)
-        ours = fit.score(self.settings.concavity)
-        places = len(theirs.partition(".")[2])
-        allowed = 0 if self.settings.concavity is None else 10.0 ** -(places or 5)
-        if (wrong := np.abs(ours - float(theirs)) > allowed + 1e-9).any():
+        return forest, self._checked_score(task, forest, min(printed, key=float))
+
+    def _checked_score(self, task: str, forest: Forest, printed: str) -> float:
+        """Check that our own code gives TNT's score for every tree, and give it in full."""
+        criterion = self.settings.criterion
+        places = len(printed.partition(".")[2])
+        allowed = 10.0 ** -(places or 5) if criterion.implied else 0
+        scores, wrong = {}, {}
+        for way in self.ordered_fits:
+            matrix = self.matrix if way == "whole" else _by_columns(self.matrix)
+            scores[way] = Fit.of(matrix, forest).score(criterion)
+            wrong[way] = np.abs(scores[way] - float(printed)) > allowed + 1e-9
+        agreeing = [way for way in self.ordered_fits if not wrong[way].any()]
+        if not agreeing:
+            way = self.ordered_fits[0]
+            tree = np.argmax(wrong[way])
             raise EngineError(
-                f"TNT reported a score of {theirs}, but its tree {np.argmax(wrong) + 1} "
-                f"in {task}.tre scores {ours[wrong][0]:.6f}"
+                f"TNT reported a score of {printed}, but its tree {tree + 1} "
+                f"in {task}.tre scores {scores[way][tree]:.6f}"
             )
-        return forest, fit
+        self.ordered_fits = agreeing
+        return round(float(scores[agreeing[0]][0]), 10)
 
     def resample(self, kind: Resampling, splits: Sequence[int]) -> dict[str, np.ndarray]:
         search = f"[mult=replic {self.settings.additions} hold 1;]"
@@ -159,10 +192,10 @@ class _Session:
             for each in self.constraints
         ):
             return np.inf
-        forest, fit = self.search(f"without{number}", [], [banned])
+        forest, score = self.search(f"without{number}", [], [banned])
         if not all(each.allows(forest[0]) for each in (banned, *self.constraints)):
             raise EngineError(f"a tree in without{number}.tre breaks the constraints given to TNT")
-        return float(fit.score(self.settings.concavity)[0])
+        return score
 
 
 def search(
@@ -175,20 +208,20 @@ def search(
 ) -> Analysis:
     """Run TNT in an empty folder."""
     check(matrix, constraints)
+    matrix = replace(matrix, cells=with_ranges(matrix.cells, matrix.ordered))
     session = _Session(with_safe_names(matrix), settings, tuple(constraints), seed, folder, program)
     write_file(folder / "matrix.tnt", tnt_matrix(session.matrix))
-    forest, fit = session.search("search", ["bbreak=tbr"])
+    forest, score = session.search("search", ["bbreak=tbr"])
     session.run(
         "consensus", ["proc search.tre", "nelsen *", "tsave *consensus.tre", "save /", "tsave/"]
     )
     splits = sorted(session.trees("consensus.tre")[0].splits())
     if not all(set(splits) <= tree.splits() for tree in forest):
         raise EngineError("TNT's consensus has a group that one of its trees lacks")
-    summary = score_summary(fit, settings.concavity)
     complete = len(forest) < settings.max_trees
     gaps = {}
     if BREMER.name in settings.support or not complete:
-        gaps = {s: session.best_without(i, s) - summary["score"] for i, s in enumerate(splits)}
+        gaps = {s: session.best_without(i, s) - score for i, s in enumerate(splits)}
         if min(gaps.values(), default=0) < -1e-8:
             raise EngineError("TNT found a better tree under a constraint; give xmult more effort")
         splits = [split for split in splits if gaps[split] > 1e-8]
@@ -199,6 +232,10 @@ def search(
         supports[BREMER.name] = np.array([round(gaps[split], 8) for split in splits])
     trees = Forest(matrix.taxa, forest.parents[: settings.max_trees])
     complete &= len(splits) == len(gaps) or not gaps
+    summary = score_summary(Fit.of(matrix, forest.take(slice(1))), settings.criterion)
+    summary["score"] = score
+    if len(session.ordered_fits) == 1:
+        summary["ordered_fit"] = session.ordered_fits[0]
     facts = SearchSummary(**summary, trees=len(trees), all_trees_kept=complete, program="TNT")
     return Analysis(Consensus(matrix.taxa, tuple(splits), supports), facts, trees)
 

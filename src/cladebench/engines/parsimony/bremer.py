@@ -8,13 +8,32 @@ from cladebench.core.constraints import Constraint
 from cladebench.core.seeds import derive_seed
 from cladebench.core.tree import evenly_spaced
 from cladebench.core.work import in_order, progress
-from cladebench.engines.parsimony.coding import Problem
+from cladebench.engines.parsimony.coding import PLANE, Problem
 from cladebench.engines.parsimony.neighbour_kernels import bound_splits, rearrange
 from cladebench.engines.parsimony.search import LARGE, Found, Searcher, Ties, as_forest
 from cladebench.engines.parsimony.workspace import DOWN, TIE
 
-_TREES_TO_BOUND = 10
-_WEAK = 2  # steps
+_TREES_TO_BOUND = 10  # optimal trees whose TBR neighbours give the first rivals
+_NEIGHBOUR_STEPS = 4  # the worst of those neighbours that is worth starting from, for support
+_QUICK_NEIGHBOUR_STEPS = 1  # and when only ties are sought
+
+# On a large tree, the sector round a group is searched first.
+_SECTOR_ROUNDS = 12
+_QUICK_SECTOR_ROUNDS = 4
+_WEAK = 2  # steps: a group that loses more in its sector is not searched for further afield
+
+# Then come plain TBR from some optimal trees, a longer search from the best rival so far, and
+# searches from scratch. There are more of the last on small trees, where they are cheap.
+_OPTIMAL_STARTS = 3
+_SEED_BITS_PER_START = 8  # each start is chosen by other bits of the seed
+_ADDED_PATIENCE = 13  # turns for the longer search, which matter most on small trees
+_QUICK_ADDED_PATIENCE = 4
+_QUICK_PATIENCE_DIVISOR = 4
+_FRESH_TAXA = 700  # searches from scratch times taxa
+_QUICK_FRESH_TAXA = 200
+_LEAST_FRESH = 4
+_AGREEING_TAXA = 200  # searches from scratch that must agree, times taxa
+_LEAST_AGREEING = 2
 
 
 def stand_in(n_taxa: int) -> Constraint:
@@ -58,7 +77,7 @@ class Rivals:
     def _without(self, split: int, ties: Ties, start: Found | None, thorough: bool) -> Found:
         searcher, n = self.forbidder, self.searcher.n
         sides = Constraint(split, split ^ ((1 << n) - 1)).sides(n).astype(np.uint64)
-        for word, plane in ((0, sides & np.uint64(1)), (4, sides >> np.uint64(1))):  # column 0
+        for word, plane in ((0, sides & np.uint64(1)), (PLANE, sides >> np.uint64(1))):  # column 0
             searcher.work.sets[DOWN, :n, word] &= ~np.uint64(1)
             searcher.work.sets[DOWN, :n, word] |= plane
         seed = derive_seed(self.seed, "without", f"{split:x}")
@@ -66,7 +85,8 @@ class Rivals:
         if n > LARGE:
             optimal = ties.trees[seed % len(ties.trees)]
             node = self._node_splits(optimal).index(split, n)
-            local = searcher.improve_near(seed, optimal, node, 12 if thorough else 4)
+            rounds = _SECTOR_ROUNDS if thorough else _QUICK_SECTOR_ROUNDS
+            local = searcher.improve_near(seed, optimal, node, rounds)
             start = local if start is None or local.score < start.score else start
             if searcher.is_allowed(start):
                 if start.score > ties.score + _WEAK * self.step + TIE:
@@ -78,15 +98,17 @@ class Rivals:
                 found = searcher.improve_region(seed, optimal, node)
                 return found if searcher.is_allowed(found) and found.score < best.score else best
         plan: list[tuple[np.ndarray | None, int]] = [
-            (ties.trees[(seed >> 8 * turn) % len(ties.trees)], 0) for turn in range(3)
+            (ties.trees[(seed >> _SEED_BITS_PER_START * turn) % len(ties.trees)], 0)
+            for turn in range(_OPTIMAL_STARTS)
         ]
+        nearest = start.tree if start else ties.trees[0]
         if thorough:
-            plan += [(start.tree if start else ties.trees[0], patience + 13)]
-            plan += [(None, patience)] * max(4, 700 // n)
+            plan += [(nearest, patience + _ADDED_PATIENCE)]
+            plan += [(None, patience)] * max(_LEAST_FRESH, _FRESH_TAXA // n)
         elif not ties.complete:
-            plan += [(start.tree if start else ties.trees[0], patience // 4 + 4)]
-            plan += [(None, 1)] * (200 // n)
-        fresh, enough = [], max(2, 200 // n)  # searches from scratch, and how many must agree
+            plan += [(nearest, patience // _QUICK_PATIENCE_DIVISOR + _QUICK_ADDED_PATIENCE)]
+            plan += [(None, 1)] * (_QUICK_FRESH_TAXA // n)
+        fresh, enough = [], max(_LEAST_AGREEING, _AGREEING_TAXA // n)
         for turn, (tree, turns) in enumerate(plan):
             found = searcher.improve(derive_seed(seed, turn), tree, turns)
             if searcher.is_allowed(found) and found.score < best.score:
@@ -105,7 +127,8 @@ class Rivals:
         """
         rivals: dict[int, Found] = {}
         if thorough or not ties.complete:
-            rivals = self._neighbours(ties, splits, 4 if thorough else 1)
+            steps = _NEIGHBOUR_STEPS if thorough else _QUICK_NEIGHBOUR_STEPS
+            rivals = self._neighbours(ties, splits, steps)
         starts = dict(rivals)
         pending = [s for s in splits if s not in rivals or rivals[s].score > ties.score + TIE]
         results = in_order(

@@ -13,18 +13,24 @@ from typing import NamedTuple
 import numpy as np
 
 from cladebench.core.characters import (
-    filled_range,
+    binary_columns,
     highest_state,
     lowest_state,
     observed_states,
     renumber_states,
     state_counts,
     step_bounds,
+    with_ranges,
 )
 from cladebench.core.constraints import Constraint
 from cladebench.core.matrix import Matrix
+from cladebench.models.criterion import Criterion
 
-BLOCK = 256
+WORD = 64  # columns in a word
+PLANE = 4  # words in one state's plane of a block, which is one vector
+BLOCK = WORD * PLANE  # columns in a block
+BINARY_BLOCK = 2 * PLANE  # words in a block of two-state columns
+_PENALTY_MARGIN = 1000  # so that no resampled weights can make a broken constraint worth while
 
 
 class Coded(NamedTuple):
@@ -38,10 +44,6 @@ class Coded(NamedTuple):
         which a partial tree can reach.
     implied: whether `fit` is curved.
     penalty: the cost of breaking a constraint, more than any tree can score.
-    gapped: int64 (g), ordered characters with a cell like {0 2}. Their columns fill the gap.
-    gapped_costs: float32 (ceil(g / 8), taxa, states, 16), Sankoff's tip costs for 8 of those
-        characters, then for the same 8 with their gaps filled.
-    gapped_least: int64 (g), their least steps.
     """
 
     blocks: np.ndarray
@@ -51,9 +53,6 @@ class Coded(NamedTuple):
     fit: np.ndarray
     implied: bool
     penalty: float
-    gapped: np.ndarray
-    gapped_costs: np.ndarray
-    gapped_least: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,55 +81,45 @@ class Columns:
     weights: np.ndarray
     least: np.ndarray
     worst: float  # the most that any tree can score above the least
-    gapped: np.ndarray
-    gapped_cells: np.ndarray
 
     @classmethod
     def of(cls, matrix: Matrix) -> "Columns":
-        bounds = step_bounds(matrix.cells, matrix.ordered)
+        cells = with_ranges(matrix.cells, matrix.ordered)
+        bounds = step_bounds(cells, matrix.ordered)
         characters = np.flatnonzero(bounds.informative & matrix.active)
-        cells, ordered = matrix.cells[:, characters], matrix.ordered[characters]
+        cells, ordered = cells[:, characters], matrix.ordered[characters]
         cells, lone = _without_lone_states(cells, ordered)
         present = observed_states(cells)
         order = np.argsort(-np.where(ordered, 2, np.bitwise_count(present)), kind="stable")
         characters, cells, ordered, present = (
             values[..., order] for values in (characters, cells, ordered, present)
         )
-        lowest = lowest_state(present)
-        span = np.where(ordered, highest_state(present) - lowest, 1)
+        span = np.where(ordered, highest_state(present) - lowest_state(present), 1)
         owner = np.repeat(np.arange(len(span)), span)
         columns = renumber_states(cells, present)[:, owner]
-        additive = np.flatnonzero(ordered[owner])
-        step = additive - (np.cumsum(span) - span - lowest)[owner[additive]]
-        low_states = ((np.int64(2) << step) - 1).astype(np.uint32)
-        source = cells[:, owner[additive]]
-        columns[:, additive] = (source & low_states > 0) + 2 * (source & ~low_states > 0)
-        steps = np.flatnonzero(ordered)
-        gapped = steps[(filled_range(cells[:, steps]) != cells[:, steps]).any(axis=0)]
+        columns[:, ordered[owner]] = binary_columns(cells[:, ordered])[0]
         weights = matrix.weights[characters]
         least = bounds.least[characters] - lone[order]
         worst = float(weights @ (bounds.most - bounds.least)[characters])
-        return cls(columns, span, characters, weights, least, worst, gapped, cells[:, gapped])
+        return cls(columns, span, characters, weights, least, worst)
 
-    def problem(self, concavity: float | None, constraints: Sequence[Constraint] = ()) -> Problem:
-        """These columns under one weighting and some constraints."""
+    def problem(self, criterion: Criterion, constraints: Sequence[Constraint] = ()) -> Problem:
+        """These columns under one criterion and some constraints."""
         n, count = len(self.cells), len(constraints)
         sides = np.array([each.sides(n) for each in constraints], np.uint32).reshape(count, n)
         blocks, tips = _bit_planes(np.hstack([sides.T, self.cells]))
         span = np.concatenate([np.ones(count), self.span]).astype(np.uint32)
         reach = (n + 2) * int(span.max(initial=1))
         extra = np.arange(-reach, reach + 1, dtype=float)
+        concavity = criterion.concavity
         coded = Coded(
             blocks=blocks,
             owner=np.repeat(np.arange(len(span), dtype=np.uint32), span),
             span=span,
             required=np.array([each.required for each in constraints], bool),
             fit=extra if concavity is None else extra / (np.maximum(extra, 1) + concavity),
-            implied=concavity is not None,
-            penalty=float(np.ceil(1000 * (self.worst + 1))),
-            gapped=self.gapped + count,
-            gapped_costs=_sankoff_costs(self.gapped_cells),
-            gapped_least=self.least[self.gapped],
+            implied=criterion.implied,
+            penalty=float(np.ceil(_PENALTY_MARGIN * (self.worst + 1))),
         )
         weights = np.concatenate([np.zeros(count), self.weights])
         least = np.concatenate([np.ones(count, np.int64), self.least])
@@ -156,16 +145,5 @@ def _bit_planes(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for state in range(max(2, int(given.max(initial=0)).bit_length())):
             bits = np.packbits(block & np.uint32(1 << state) > 0, axis=1, bitorder="little")
             planes.append(bits.view("<u8"))
-        starts.append(4 * len(planes))
+        starts.append(PLANE * len(planes))
     return np.array(starts), np.hstack(planes)
-
-
-def _sankoff_costs(cells: np.ndarray) -> np.ndarray:
-    n, count = cells.shape
-    padded = np.zeros((n, -(-count // 8) * 8), np.uint32)
-    padded[:, :count] = cells
-    groups = padded.reshape(n, -1, 8) if count else np.zeros((n, 0, 8), np.uint32)
-    lanes = np.concatenate([groups, filled_range(groups)], axis=2).transpose(1, 0, 2)[:, :, None]
-    states = np.arange(int(cells.max(initial=1)).bit_length(), dtype=np.uint32)[:, None]
-    allowed = (lanes >> states & 1 > 0) | (lanes == 0)
-    return np.ascontiguousarray(np.where(allowed, 0, 100), np.float32)

@@ -6,7 +6,9 @@ from functools import cache
 from typing import Self, get_args
 
 from cladebench.core.analysis import Analysis
+from cladebench.core.characters import with_ranges
 from cladebench.core.files import Files
+from cladebench.core.matrix import Matrix
 from cladebench.core.settings import ConstraintSettings
 from cladebench.core.support import BREMER, Support
 from cladebench.core.words import counted, joined
@@ -31,6 +33,7 @@ class Parsimony(Engine[ParsimonySettings]):
     """A search for the most parsimonious trees."""
 
     settings_class = ParsimonySettings
+    results_version = 2
     file_patterns = ("characters.tsv", "trees.tsv", "synapomorphies.tsv")
     references = {
         "Bremer 1994": "Bremer K. 1994. Branch support and tree stability. Cladistics 10:295-304.",
@@ -77,6 +80,13 @@ class Parsimony(Engine[ParsimonySettings]):
             "trees.tsv": trees,
             "synapomorphies.tsv": synapomorphy_table(task, analysis, self.criterion, outgroup),
         }
+
+    def still_right(self, version: int, matrix: Matrix) -> bool:
+        """Version 1 took an ordered cell like {0 2} as a set, and not as a range."""
+        if version != 1:
+            return super().still_right(version, matrix)
+        ranges = with_ranges(matrix.cells, matrix.ordered & matrix.active)
+        return bool((ranges == matrix.cells).all())
 
     def cost(self, taxa: int, characters: int, threads: int) -> Cost:
         """The numbers are generous fits to measured jobs, counted in random additions with TBR."""

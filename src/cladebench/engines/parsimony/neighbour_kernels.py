@@ -17,9 +17,17 @@ from cladebench.engines.parsimony.tree_kernels import (
     sibling,
     tip_count,
 )
-from cladebench.engines.parsimony.workspace import PARENT, TIE, Work
+from cladebench.engines.parsimony.workspace import (
+    MOVE_EDGE,
+    MOVE_ROOT,
+    PARENT,
+    RELATIVE_TIE,
+    TIE,
+    Work,
+)
 
-COMPLETE, CUT_SHORT, IMPROVED = range(3)
+COMPLETE, CUT_SHORT, IMPROVED = range(3)  # how collecting ties can end
+WAY_CUT, WAY_EDGE, WAY_ROOT = range(3)  # a row of `ways`: the arguments of `reconnect`
 
 
 @kernel
@@ -39,7 +47,9 @@ def _holds(work: Work, top: int, node: int) -> bool:
 def _note(work: Work, node: int, cut: int, move: int, costs: np.ndarray, ways: np.ndarray) -> None:
     if work.changes[move] < costs[node]:
         costs[node] = work.changes[move]
-        ways[node, 0], ways[node, 1], ways[node, 2] = cut, work.moves[move, 0], work.moves[move, 1]
+        ways[node, WAY_CUT] = cut
+        ways[node, WAY_EDGE] = work.moves[move, MOVE_EDGE]
+        ways[node, WAY_ROOT] = work.moves[move, MOVE_ROOT]
 
 
 @inner
@@ -56,7 +66,7 @@ def _bound_splits(
         costs[node] = np.inf
     for cut in range(1, len(costs)):
         found = list_moves(coded, work, cut, limit, False)
-        cheapest = work.spots[2]  # by end, the best move that uses it
+        cheapest = work.cheapest_move
         for node in range(len(costs) if found else 0):
             cheapest[node] = found
         for move in range(found):
@@ -91,7 +101,7 @@ def bound_splits(
 @kernel
 def rearrange(tree: np.ndarray, way: np.ndarray) -> None:
     """Make a move that `bound_splits` found."""
-    reconnect(tree, way[0], way[1], way[2])
+    reconnect(tree, way[WAY_CUT], way[WAY_EDGE], way[WAY_ROOT])
 
 
 @inner
@@ -99,7 +109,7 @@ def _collapsed_hash(coded: Coded, work: Work, collapse: bool, supported: np.ndar
     """Mark the inner edges whose minimum length is above zero, and hash the tree they make."""
     tree = work.tree
     refresh(coded, work)
-    hash_clades(tree, work.order, work.hashes[0])
+    hash_clades(tree, work.order, work.hashes)
     found = np.uint64(0)
     for node in range(tree.shape[1]):
         parent = tree[PARENT, node]
@@ -107,7 +117,7 @@ def _collapsed_hash(coded: Coded, work: Work, collapse: bool, supported: np.ndar
         if supported[node] and collapse:
             supported[node] = must_change(coded, work, node, sibling(tree, node), parent)
         if supported[node]:
-            found += scramble(work.hashes[0, node])
+            found += scramble(work.hashes[node])
     return found | np.uint64(1)
 
 
@@ -142,7 +152,7 @@ def collect_ties(
     seen: zeroed uint64 (a power of two, above capacity).
     """
     coded, work, trial = by_reference(coded), by_reference(work), by_reference(trial)
-    margin = TIE * (1 + 1e-5 * score)
+    margin = TIE * (1 + RELATIVE_TIE * score)
     count = swapped = started = cut = found = move = 0
     while count < len(trees) and effort:
         if started < len(starts):
@@ -152,7 +162,7 @@ def collect_ties(
                 return count, IMPROVED
         elif move < found:
             copy_tree(trial.tree, work.tree)
-            reconnect(trial.tree, cut, work.moves[move, 0], work.moves[move, 1])
+            reconnect(trial.tree, cut, work.moves[move, MOVE_EDGE], work.moves[move, MOVE_ROOT])
             if work.changes[move] < -margin:
                 return count, IMPROVED
             move, effort = move + 1, effort - 1
@@ -179,6 +189,7 @@ def resample(
     weights: np.ndarray,
     fallback: np.ndarray,
     tied: np.ndarray,
+    first: np.ndarray,
     costs: np.ndarray,
     ways: np.ndarray,
     parents: np.ndarray,
@@ -189,12 +200,13 @@ def resample(
     A replicate makes len(tied) random additions with TBR, keeps the trees tied for best, and
     drops any split that an equally good TBR move removes from one of them.
     fallback: a tree that meets the constraints, for an addition that does not.
-    tied: uint32 (additions, 3, N), scratch, as are `costs` and `ways`.
+    tied: uint32 (additions, 3, N), scratch for those trees. first: uint64 (N), scratch for the
+    hashes of the first one's clades. costs, ways: scratch, as for `bound_splits`.
     parents: int32 (replicates, N), receives a best tree. kept: bool (replicates, N), its marks.
     """
     coded, work = by_reference(coded), by_reference(work)
     n, nodes = tip_count(work.tree), work.tree.shape[1]
-    first, current, number = work.hashes[0], work.hashes[1], work.cuts
+    current, number = work.hashes, work.numbers
     for replicate in range(len(weights)):
         for character in range(len(work.weights)):
             work.weights[character] = weights[replicate, character]

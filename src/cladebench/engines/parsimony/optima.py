@@ -87,13 +87,13 @@ def search(
     threads: int,
 ) -> Analysis:
     """Find the optimal trees, their strict consensus, and its supports."""
-    columns = Columns.of(matrix)
-    searcher = Searcher(columns.problem(settings.concavity, constraints))
+    columns, criterion = Columns.of(matrix), settings.criterion
+    searcher = Searcher(columns.problem(criterion, constraints))
     with progress("Searching", "attempts") as bar:
         for best in best_so_far(searcher, settings.hits, seed, threads):
             bar.set_postfix_str(f"{best.hits} of {settings.hits} hits", refresh=False)
             bar.update()
-    forbidding = columns.problem(settings.concavity, [stand_in(matrix.n_taxa), *constraints])
+    forbidding = columns.problem(criterion, [stand_in(matrix.n_taxa), *constraints])
     finder = Rivals(searcher, forbidding, seed, threads)
     while not isinstance(optimum := _explore(finder, best, matrix.taxa, settings, seed), _Optimum):
         better = searcher.improve(derive_seed(seed, "again"), optimum, searcher.patience)
@@ -115,8 +115,8 @@ def search(
     trees = [*ties.trees[: settings.max_trees - len(witnesses)], *witnesses]
     forest, _ = as_forest(searcher.work, matrix.taxa, np.array(trees))
     fit = Fit.of(matrix, forest.take(slice(1)))
-    summary = score_summary(fit, settings.concavity)
-    least = 0 if settings.concavity else float(fit.least @ fit.weights)
+    summary = score_summary(fit, criterion)
+    least = 0 if criterion.implied else float(fit.least @ fit.weights)
     if not np.isclose(summary["score"], best.score + least, rtol=1e-9, atol=1e-7):
         raise AssertionError(f"the search scored {best.score + least}; Sankoff, {summary['score']}")
     facts = SearchSummary(

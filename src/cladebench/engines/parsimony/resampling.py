@@ -83,7 +83,8 @@ def resampled_supports(
         drawn = multipliers(kind, (count, max(len(active), 1)), np.random.default_rng(stream))
         weights[:, len(problem.constraints) :] *= drawn[:, informative]
         tied = np.empty((settings.additions, 3, nodes), np.uint32)
-        scratch = tied, np.empty(nodes), np.empty((nodes, 3), np.uint32)
+        costs, ways = np.empty(nodes), np.empty((nodes, 3), np.uint32)
+        scratch = tied, np.empty(nodes, np.uint64), costs, ways
         work = new_work(problem, stream)
         resample(problem.coded, work, weights, optimal, *scratch, parents[rows], kept[rows])
         return count

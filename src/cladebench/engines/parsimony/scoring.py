@@ -1,6 +1,7 @@
 """Steps, scores and synapomorphies on given trees, by Sankoff's algorithm.
 
 This is independent of the bit-parallel search, which is checked against it on every run.
+In an ordered character, a cell like {0 2} is the range from 0 to 2, as in TNT.
 """
 
 from collections.abc import Iterator
@@ -9,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from cladebench.core.characters import highest_state, observed_states, step_bounds
+from cladebench.core.characters import highest_state, observed_states, step_bounds, with_ranges
 from cladebench.core.matrix import Matrix
 from cladebench.core.tree import Forest, Tree
+from cladebench.models.criterion import Criterion
 
 _IMPOSSIBLE = 100
 _CHUNK = 20_000_000  # costs held at once
@@ -37,7 +39,7 @@ def _groups(matrix: Matrix) -> Iterator[tuple[np.ndarray, bool, np.ndarray]]:
         width = max(1, _CHUNK // (2 * matrix.n_taxa * size))
         for start in range(0, len(alike), width):
             columns = alike[start : start + width]
-            cells = matrix.cells[:, columns]
+            cells = with_ranges(matrix.cells[:, columns], matrix.ordered[columns])
             allowed = (cells >> np.arange(size, dtype=np.uint32)[:, None, None] & 1 > 0) | (
                 cells == 0
             )
@@ -84,7 +86,7 @@ class Fit:
 
     @classmethod
     def of(cls, matrix: Matrix, trees: Tree | Forest) -> "Fit":
-        bounds = step_bounds(matrix.cells, matrix.ordered)
+        bounds = step_bounds(with_ranges(matrix.cells, matrix.ordered), matrix.ordered)
         return cls(character_steps(matrix, trees), *bounds, matrix.weights * matrix.active)
 
     def _sum(self, values: np.ndarray) -> np.ndarray:
@@ -95,9 +97,9 @@ class Fit:
         """Each tree's weighted steps."""
         return self._sum(self.steps)
 
-    def score(self, concavity: float | None) -> np.ndarray:
+    def score(self, criterion: Criterion) -> np.ndarray:
         """Each tree's length or, under implied weights (Goloboff 1993), its sum of e / (e + k)."""
-        extra = self.steps - self.least
+        extra, concavity = self.steps - self.least, criterion.concavity
         return self.length if concavity is None else self._sum(extra / (extra + concavity))
 
     @property
@@ -119,10 +121,10 @@ class Fit:
         return _ratio(self.most - self.steps, self.most - self.least)
 
 
-def score_summary(fit: Fit, concavity: float | None) -> dict[str, Any]:
+def score_summary(fit: Fit, criterion: Criterion) -> dict[str, Any]:
     """The first tree's score, length, CI and RI, as plain values."""
     values = {
-        "score": fit.score(concavity),
+        "score": fit.score(criterion),
         "length": fit.length,
         "consistency_index": fit.consistency,
         "retention_index": fit.retention,

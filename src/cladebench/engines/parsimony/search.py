@@ -19,14 +19,32 @@ from cladebench.engines.parsimony.neighbour_kernels import (
 )
 from cladebench.engines.parsimony.search_kernels import improve, improve_near, scout
 from cladebench.engines.parsimony.sector_kernels import put_back, take_out
-from cladebench.engines.parsimony.workspace import TIE, Work, kernel_tree, new_work
+from cladebench.engines.parsimony.workspace import TIE, Work, kernel_tree, new_fusion, new_work
 
 LARGE = 150  # taxa, beyond which searching the whole tree for every group takes too long
-_SECTOR_TIPS = 40
-_REGION_TIPS = 200
+_SECTOR_TIPS = 40  # few enough that a handful of additions solve a sector
+_REGION_TIPS = 200  # the part of a very large tree that is searched for one group
+_WORTH_DIVIDING = 1.25  # how many times larger than a sector or region a tree must be to use one
+
+# Patience is how many turns in a row may gain nothing. It grows as the number of TBR neighbours.
+_TAXA_SQUARED_PER_TURN = 130
+_LEAST_PATIENCE = 3
+_MOST_PATIENCE = 60
 _REGION_PATIENCE = 15
-_ATTEMPTS_PER_HIT = 5
+_FUSING_PATIENCE_DIVISOR = 4  # a tree that is fused with the best one needs less
+
+_TAXA_PER_DONOR = 40  # an attempt starts by fusing one more addition for each so many taxa
+_ATTEMPTS_PER_HIT = 5  # after which the search gives up on more hits
+_ATTEMPTS_PER_EFFORT = 2  # for each hit wanted, after which attempts get more patience
+
+# Scouting makes fewer additions on larger trees, where each costs more.
+_SCOUTED_TAXA = 2200  # additions times taxa
+_LEAST_SCOUTS = 4
+_MOST_SCOUTS = 200
+
 _TIES_PER_TREE = 100  # equally good rearrangements to look at, for each tree that may be kept
+_LEAST_TIES = 10_000  # however few trees may be kept
+_SLOTS_PER_TREE = 4  # at least, in the hash table of trees seen, so that it stays sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +62,13 @@ class Searcher(threading.local):
         self.problem = problem
         self.n = n = len(problem.tips)
         self.work = new_work(problem)
-        tips = _SECTOR_TIPS if n > 1.25 * _SECTOR_TIPS else n
+        tips = _SECTOR_TIPS if n > _WORTH_DIVIDING * _SECTOR_TIPS else n
         self.sector = new_work(problem, tips=tips)
         self.nodes = np.zeros(2 * tips - 2, np.uint32)
-        self.patience = min(max(3, n * n // 130), 60)
+        self.fusion = new_fusion(n)
+        self.patience = min(max(_LEAST_PATIENCE, n * n // _TAXA_SQUARED_PER_TURN), _MOST_PATIENCE)
         self.brief = self.patience * LARGE // max(n, LARGE)  # for searches made once a group
-        self.has_regions = n > 1.25 * _REGION_TIPS
+        self.has_regions = n > _WORTH_DIVIDING * _REGION_TIPS
 
     def improve(
         self,
@@ -64,7 +83,7 @@ class Searcher(threading.local):
         if start is not None:
             work.tree[:] = start
         others = np.array(donors, np.uint32).reshape(-1, *work.tree.shape)
-        arguments = (self.sector, self.nodes, others, start is None, patience)
+        arguments = (self.sector, self.nodes, self.fusion, others, start is None, patience)
         score = improve(self.problem.coded, work, *arguments)
         return Found(work.tree.copy(), score)
 
@@ -83,7 +102,8 @@ class Searcher(threading.local):
         work.stream[0], work.tree[:] = seed, start
         take_out(coded, work, region, nodes, node)
         no_donors = np.empty((0, *region.tree.shape), np.uint32)
-        improve(coded, region, self.sector, self.nodes, no_donors, False, _REGION_PATIENCE)
+        scratch = self.sector, self.nodes, self.fusion
+        improve(coded, region, *scratch, no_donors, False, _REGION_PATIENCE)
         put_back(work.tree, region.tree, nodes)
         return self.improve(seed, work.tree)
 
@@ -92,7 +112,8 @@ class Searcher(threading.local):
 
         Unlike longer searches, these do not favour the largest island of optimal trees.
         """
-        found = np.empty((min(max(4, 2200 // self.n), 200), *self.work.tree.shape), np.uint32)
+        additions = min(max(_LEAST_SCOUTS, _SCOUTED_TAXA // self.n), _MOST_SCOUTS)
+        found = np.empty((additions, *self.work.tree.shape), np.uint32)
         self.work.stream[0] = seed
         return list(found[: scout(self.problem.coded, self.work, score, found)])
 
@@ -101,7 +122,8 @@ class Searcher(threading.local):
 
     def attempt(self, seed: int, effort: int = 1) -> Found:
         """An independent try at the best score: a few additions, fused and then improved."""
-        donors = [self.improve(derive_seed(seed, extra)).tree for extra in range(self.n // 40)]
+        additions = range(self.n // _TAXA_PER_DONOR)
+        donors = [self.improve(derive_seed(seed, addition)).tree for addition in additions]
         found = self.improve(seed, None, effort * self.patience, donors)
         if self.is_allowed(found):
             return found
@@ -126,7 +148,8 @@ def best_so_far(searcher: Searcher, hits: int, seed: int, threads: int = 1) -> I
     """
 
     def attempt(number: int) -> Found:
-        return searcher.attempt(derive_seed(seed, "attempt", number), 1 + number // hits // 2)
+        effort = 1 + number // (hits * _ATTEMPTS_PER_EFFORT)
+        return searcher.attempt(derive_seed(seed, "attempt", number), effort)
 
     best = Best(np.inf, [], 0, 0)
     attempts = in_order(attempt, range(_ATTEMPTS_PER_HIT * hits), threads)
@@ -134,7 +157,8 @@ def best_so_far(searcher: Searcher, hits: int, seed: int, threads: int = 1) -> I
         unaided = found.score <= best.score + TIE
         if not unaided:
             fusing = derive_seed(seed, "fuse", number)
-            found = searcher.improve(fusing, best.trees[-1], searcher.patience // 4, [found.tree])
+            patience = searcher.patience // _FUSING_PATIENCE_DIVISOR
+            found = searcher.improve(fusing, best.trees[-1], patience, [found.tree])
         if found.score < best.score - TIE:
             best = Best(found.score, [found.tree], int(unaided), number)
         else:
@@ -171,15 +195,15 @@ def all_ties(
     """Every tree that TBR reaches from `starts` at no cost; or a better tree, if it meets one.
 
     An edge collapses when its minimum length is zero, as in TNT. That test is not made where it
-    could mislead (forbidden splits, gapped cells); keeping binary trees gives the same consensus.
+    could mislead (under forbidden splits); keeping binary trees gives the same consensus.
     """
     coded, work = searcher.problem.coded, searcher.work
     trial = new_work(searcher.problem)
-    collapse &= bool(coded.required.all()) and not len(coded.gapped)
+    collapse &= bool(coded.required.all())
     trees = np.empty((most + 1, *work.tree.shape), np.uint32)
     supported = np.empty((most + 1, work.tree.shape[1]), bool)
-    seen = np.zeros(4 << most.bit_length(), np.uint64)
-    effort = _TIES_PER_TREE * max(most, 100) + len(starts)
+    seen = np.zeros(_SLOTS_PER_TREE << most.bit_length(), np.uint64)
+    effort = max(_TIES_PER_TREE * most, _LEAST_TIES) + len(starts)
     count, outcome = collect_ties(
         coded, work, trial, np.array(starts), score, collapse, effort, trees, supported, seen
     )

@@ -23,20 +23,27 @@ from cladebench.engines.parsimony.tree_kernels import (
     set_children,
     tip_count,
 )
-from cladebench.engines.parsimony.workspace import LEFT, RIGHT, TIE, Work
+from cladebench.engines.parsimony.workspace import LEFT, RIGHT, TIE, Fusion, Work
 
 _SHARE = 0.15  # of characters that the ratchet drops, and that it doubles
 _RECENT = 16  # local optima that a search remembers
 _WARMTH = 0.7  # the mean loss that drift allows a move, in average steps
+_DRIFTS_PER_EDGE = 2  # cuts that one turn of drift tries
+_SECTOR_ADDITIONS = 3  # random additions with TBR in one sector
+_SECTORS_PER_NODE = 2  # how often one turn of sectorial search covers the tree
+
+# The turns of a search, which repeat. A tree too small for sectors has the ratchet in their place.
+_RATCHET, _SECTORS, _DRIFT = range(3)
+_TURNS = (_RATCHET, _SECTORS, _RATCHET, _RATCHET, _SECTORS, _DRIFT)
 
 
 @inner
 def _keep_best(work: Work, score: float, best: float) -> float:
-    """Save the tree in the first spare if it is no worse than `best`; else go back to that."""
+    """Save the tree as `work.best_tree` if it is no worse than `best`; else go back to that."""
     if score <= best + TIE:
-        copy_tree(work.spare[0], work.tree)
+        copy_tree(work.best_tree, work.tree)
         return score
-    copy_tree(work.tree, work.spare[0])
+    copy_tree(work.tree, work.best_tree)
     return best
 
 
@@ -59,7 +66,7 @@ def _drift(coded: Coded, work: Work) -> None:
     for character in range(len(work.extra)):
         step += step_price(coded, work, character, work.extra[character]) / len(work.extra)
     edges = work.tree.shape[1] - 1
-    for _ in range(2 * edges):
+    for _ in range(_DRIFTS_PER_EDGE * edges):
         cut = 1 + below(work.stream, edges)
         found = list_moves(
             coded, work, cut, TIE - _WARMTH * step * np.log(uniform(work.stream)), False
@@ -72,33 +79,33 @@ def _drift(coded: Coded, work: Work) -> None:
 def _solve_sector(coded: Coded, work: Work, sector: Work, nodes: np.ndarray, near: int) -> None:
     """Solve the part round a node afresh (Goloboff 1999)."""
     open_sector(coded, work, sector, nodes, near)
-    best = work.status[0].score - work.status[0].slack
-    copy_tree(sector.spare[0], sector.tree)
-    for _ in range(3):
+    best = work.status[0].score
+    copy_tree(sector.best_tree, sector.tree)
+    for _ in range(_SECTOR_ADDITIONS):
         add_taxa(coded, sector)
         best = _keep_best(sector, climb(coded, sector, 0), best)
     put_back(work.tree, sector.tree, nodes)
 
 
 @inner
-def _fuse(coded: Coded, work: Work, donor: np.ndarray) -> None:
+def _fuse(coded: Coded, work: Work, fusion: Fusion, donor: np.ndarray) -> None:
     """Take each part of `donor` that does no harm, between the groups that both trees have."""
     tree, n = work.tree, tip_count(work.tree)
-    order, size, match, mine = work.spots[0], work.spots[1], work.cuts, work.spare[2, 0]
+    order, match, shared = fusion.order, fusion.match, fusion.shared
     refresh(coded, work)
     best = rescore(coded, work)
-    hash_clades(tree, work.order, work.hashes[0])
-    lay_out(donor, order, match, size)
-    hash_clades(donor, order, work.hashes[1])
+    hash_clades(tree, work.order, work.hashes)
+    lay_out(donor, order, work.numbers, fusion.size)
+    hash_clades(donor, order, fusion.hashes)
     for node in range(tree.shape[1]):
         match[node] = node if node < n else 0
-        mine[node] = node < n
+        shared[node] = node < n
     for node in range(n, tree.shape[1]):
         for other in range(n, tree.shape[1]):
-            if work.hashes[1, node] == work.hashes[0, other]:
+            if fusion.hashes[node] == work.hashes[other]:
                 match[node] = other
-                mine[other] = True
-    theirs, ours = work.spare[2, 1], work.spare[2, 2]
+                shared[other] = True
+    theirs, ours = fusion.theirs, fusion.ours
     for place in range(len(order) - 2, -1, -1):
         top = order[place]
         if top < n or not match[top] or (match[donor[LEFT, top]] and match[donor[RIGHT, top]]):
@@ -112,12 +119,12 @@ def _fuse(coded: Coded, work: Work, donor: np.ndarray) -> None:
                 if not match[donor[side, theirs[index]]]:
                     theirs[given] = donor[side, theirs[index]]
                     given += 1
-                if not mine[tree[side, ours[index]]]:
+                if not shared[tree[side, ours[index]]]:
                     ours[taken] = tree[side, ours[index]]
                     taken += 1
         for index in range(1, given):
             match[theirs[index]] = ours[index]
-        copy_tree(work.spare[1], tree)
+        copy_tree(fusion.before, tree)
         for index in range(given):
             node = theirs[index]
             set_children(tree, ours[index], match[donor[LEFT, node]], match[donor[RIGHT, node]])
@@ -126,7 +133,7 @@ def _fuse(coded: Coded, work: Work, donor: np.ndarray) -> None:
         if score <= best + TIE:
             best = score
         else:
-            copy_tree(tree, work.spare[1])
+            copy_tree(tree, fusion.before)
 
 
 @kernel
@@ -135,6 +142,7 @@ def improve(
     work: Work,
     sector: Work,
     nodes: np.ndarray,
+    fusion: Fusion,
     donors: np.ndarray,
     fresh: bool,
     patience: int,
@@ -143,7 +151,8 @@ def improve(
 
     First the tree is fused with each of `donors`, uint32 (trees, 3, N). Then ratchet, sectorial
     search and drift take turns, each followed by TBR, until `patience` turns have gained nothing.
-    sector: a workspace with fewer tips; with as many, there is no sectorial search.
+    sector: a workspace with fewer tips; with as many, there is no sectorial search. Its
+        weights are those that the ratchet goes back to.
     nodes: uint32 (the sector's nodes), scratch.
     """
     coded, work, sector = by_reference(coded), by_reference(work), by_reference(sector)
@@ -154,12 +163,12 @@ def improve(
     while turn < 0 or stalled < patience:
         if turn < 0:
             if turn >= -len(donors):
-                _fuse(coded, work, donors[-turn - 1])
-        elif turn % 6 == 5:
+                _fuse(coded, work, by_reference(fusion), donors[-turn - 1])
+        elif _TURNS[turn % len(_TURNS)] == _DRIFT:
             _drift(coded, work)
-        elif turn % 3 == 1 and len(nodes) < len(work.order):
+        elif _TURNS[turn % len(_TURNS)] == _SECTORS and len(nodes) < len(work.order):
             n = tip_count(work.tree)
-            for _ in range(2 * len(work.order) // len(nodes)):
+            for _ in range(_SECTORS_PER_NODE * len(work.order) // len(nodes)):
                 _solve_sector(coded, work, sector, nodes, n + below(work.stream, n - 2))
         else:
             _ratchet(coded, work, sector.weights)

@@ -18,6 +18,8 @@ from cladebench.engines.parsimony.tree_kernels import (
 )
 from cladebench.engines.parsimony.workspace import DOWN, LEFT, PARENT, RIGHT, UP, Work
 
+_SEEDS = 1 << 52  # as many as one random draw can tell apart
+
 
 @inner
 def _choose_sector(work: Work, sector: Work, nodes: np.ndarray, top: int) -> None:
@@ -42,7 +44,7 @@ def _choose_sector(work: Work, sector: Work, nodes: np.ndarray, top: int) -> Non
             nodes[tips + count - 2] = node
             count += 1
     nodes[0] = top
-    local = work.rows
+    local = work.numbers
     for index in range(1, len(nodes)):
         local[nodes[index]] = index
     for index in range(tips, len(nodes)):
@@ -58,7 +60,7 @@ def _choose_sector(work: Work, sector: Work, nodes: np.ndarray, top: int) -> Non
 @inner
 def open_sector(coded: Coded, work: Work, sector: Work, nodes: np.ndarray, near: int) -> None:
     """Set up a sector round an inner node, so that its trees score as the whole tree would."""
-    sector.stream[0] = below(work.stream, 1 << 52)
+    sector.stream[0] = below(work.stream, _SEEDS)
     refresh(coded, work)
     rescore(coded, work)
     _choose_sector(work, sector, nodes, near)

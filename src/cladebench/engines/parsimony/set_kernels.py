@@ -17,38 +17,47 @@ from cladebench.compiled.lanes import (
     lowest_bit,
     opaque,
     popcount,
-    smaller,
-    spread,
     store,
     total,
 )
-from cladebench.engines.parsimony.coding import Coded
+from cladebench.engines.parsimony.coding import BINARY_BLOCK, BLOCK, PLANE, WORD, Coded
 from cladebench.engines.parsimony.tree_kernels import lay_out, tip_count
 from cladebench.engines.parsimony.workspace import (
     DOWN,
     EDGE,
+    IN_USE,
     LEFT,
+    ONE_FEWER,
     RIGHT,
     SCREEN_PLANES,
     UP,
+    WHOLE_TREE,
     Work,
     row,
 )
 
 _ALL = np.uint64(2**64 - 1)
+_BLOCK_BITS = BLOCK.bit_length() - 1
 _ONE = np.uint64(1)
 _TOP_LEVEL = 2**SCREEN_PLANES - 1
+_TOP_PRICE = 2  # in mean prices: a dearer step gets the top level, to keep the others apart
+
+
+@inline
+def block_count(columns: int) -> int:
+    """How many blocks hold so many columns."""
+    return (columns + BLOCK - 1) >> _BLOCK_BITS
 
 
 @inline
 def clash(sets: np.ndarray, a: int, b: int, first: int, last: int) -> Vector:
     """The columns of one block, with planes from `first` to `last`, whose two sets are disjoint."""
     shared = load(sets, a + first) & load(sets, b + first)
-    shared |= load(sets, a + first + 4) & load(sets, b + first + 4)
-    word = first + 8
+    shared |= load(sets, a + first + PLANE) & load(sets, b + first + PLANE)
+    word = first + BINARY_BLOCK
     while word < last:
         shared |= load(sets, a + word) & load(sets, b + word)
-        word = opaque(word + 4)
+        word = opaque(word + PLANE)
     return shared ^ _ALL
 
 
@@ -66,21 +75,21 @@ def _fitch_block(
     sets: np.ndarray, out: int, a: int, b: int, old: int, first: int, last: int
 ) -> Vector:
     disjoint = clash(sets, a, b, first, last)
-    word = first + 4
+    word = first + PLANE
     difference = _merge(sets, out + first, a + first, b + first, old + first, disjoint)
     difference |= _merge(sets, out + word, a + word, b + word, old + word, disjoint)
-    word += 4
+    word += PLANE
     while word < last:
         difference |= _merge(sets, out + word, a + word, b + word, old + word, disjoint)
-        word = opaque(word + 4)
+        word = opaque(word + PLANE)
     return difference
 
 
 @inline
 def fitch(sets: np.ndarray, blocks: np.ndarray, out: int, a: int, b: int, old: int) -> bool:
     """Combine two rows into a third. Returns whether that differs from the row `old`."""
-    if sets.shape[2] == 8:  # one binary block: the compiler drops every loop
-        return any_set(_fitch_block(sets, out, a, b, old, 0, 8))
+    if sets.shape[2] == BINARY_BLOCK:  # one binary block: the compiler drops every loop
+        return any_set(_fitch_block(sets, out, a, b, old, 0, BINARY_BLOCK))
     difference = _fitch_block(sets, out, a, b, old, 0, blocks[1])
     for block in range(1, len(blocks) - 1):
         difference |= _fitch_block(sets, out, a, b, old, blocks[block], blocks[block + 1])
@@ -89,31 +98,30 @@ def fitch(sets: np.ndarray, blocks: np.ndarray, out: int, a: int, b: int, old: i
 
 @inline
 def _block_levels(levels: np.ndarray, planes: int, block: int, disjoint: Vector) -> int:
-    start = block * 4 * SCREEN_PLANES
+    start = block * PLANE * SCREEN_PLANES
     counts = popcount(disjoint & load(levels, start))
     if planes > 1:
-        counts += popcount(disjoint & load(levels, start + 4)) << 1
+        counts += popcount(disjoint & load(levels, start + PLANE)) << 1
         if planes > 2:
-            counts += popcount(disjoint & load(levels, start + 8)) << 2
-            counts += popcount(disjoint & load(levels, start + 12)) << 3
+            counts += popcount(disjoint & load(levels, start + 2 * PLANE)) << 2
+            counts += popcount(disjoint & load(levels, start + 3 * PLANE)) << 3
     return total(counts)
 
 
 @inline
 def _word_levels(sets: np.ndarray, levels: np.ndarray, planes: int, a: int, b: int) -> int:
     """Up to 64 binary columns fill one word, which scalar instructions count sooner."""
-    disjoint = ~(item(sets, a) & item(sets, b) | item(sets, a + 4) & item(sets, b + 4))
-    found = popcount(disjoint & item(levels, 0)) + 2 * popcount(disjoint & item(levels, 4))
+    disjoint = ~(item(sets, a) & item(sets, b) | item(sets, a + PLANE) & item(sets, b + PLANE))
+    found = popcount(disjoint & item(levels, 0)) + (popcount(disjoint & item(levels, PLANE)) << 1)
     if planes > 2:
-        found += 4 * popcount(disjoint & item(levels, 8)) + 8 * popcount(
-            disjoint & item(levels, 12)
-        )
+        found += popcount(disjoint & item(levels, 2 * PLANE)) << 2
+        found += popcount(disjoint & item(levels, 3 * PLANE)) << 3
     return found
 
 
 @inline
 def is_one_word(coded: Coded, work: Work) -> bool:
-    return work.sets.shape[2] == 8 and len(coded.owner) <= 64
+    return work.sets.shape[2] == BINARY_BLOCK and len(coded.owner) <= WORD
 
 
 @inline
@@ -122,8 +130,8 @@ def screen(coded: Coded, work: Work, one_word: bool, planes: int, a: int, b: int
     sets, blocks, levels = work.sets, coded.blocks, work.levels
     if one_word:
         return _word_levels(sets, levels, planes, a, b)
-    if sets.shape[2] == 8:
-        return _block_levels(levels, planes, 0, clash(sets, a, b, 0, 8))
+    if sets.shape[2] == BINARY_BLOCK:
+        return _block_levels(levels, planes, 0, clash(sets, a, b, 0, BINARY_BLOCK))
     found = _block_levels(levels, planes, 0, clash(sets, a, b, 0, blocks[1]))
     for block in range(1, len(blocks) - 1):
         if found > most:
@@ -135,9 +143,9 @@ def screen(coded: Coded, work: Work, one_word: bool, planes: int, a: int, b: int
 
 @inline
 def _scan(coded: Coded, work: Work, one_word: bool, planes: int, edges: Any, most: int) -> int:
-    (a, spots, first, end), rows = edges, work.rows
+    (a, nodes, first, end), rows = edges, work.rows
     while first < end:
-        b = rows[spots[np.uint32(first)]]
+        b = rows[nodes[np.uint32(first)]]
         if screen(coded, work, one_word, planes, a, b, most) <= most:
             break
         first += 1
@@ -149,13 +157,13 @@ def next_passing(
     coded: Coded, work: Work, a: int, part: int, first: int, end: int, most: int
 ) -> int:
     """The place of the next of a part's edges whose join with the row `a` passes the screen."""
-    edges, planes = (a, work.spots[part], first, end), work.status[0].planes
+    edges, planes = (a, work.parts[part], first, end), work.status[0].planes
     # Each call has constant arguments, so that the compiler makes a tight loop of each.
     if not is_one_word(coded, work):
         return _scan(coded, work, False, planes, edges, most)
     if planes <= 2:
         return _scan(coded, work, True, 2, edges, most)
-    return _scan(coded, work, True, 4, edges, most)
+    return _scan(coded, work, True, SCREEN_PLANES, edges, most)
 
 
 @inner
@@ -166,15 +174,15 @@ def refresh(coded: Coded, work: Work) -> int:
     n = tip_count(tree)
     forks = 0
     for place in range(count):
-        work.rows[forks] = order[place]
+        work.forks[forks] = order[place]
         forks += order[place] >= n
     for index in range(forks - 1, -1, -1):
-        node = work.rows[index]
+        node = work.forks[index]
         left, right = row(sets, DOWN, tree[LEFT, node]), row(sets, DOWN, tree[RIGHT, node])
         fitch(sets, blocks, row(sets, DOWN, node), left, right, 0)
     fitch(sets, blocks, row(sets, UP, order[0]), 0, 0, 0)
     for index in range(forks):
-        node = work.rows[index]
+        node = work.forks[index]
         left, right, above = tree[LEFT, node], tree[RIGHT, node], row(sets, UP, node)
         fitch(sets, blocks, row(sets, UP, left), above, row(sets, DOWN, right), 0)
         fitch(sets, blocks, row(sets, UP, right), above, row(sets, DOWN, left), 0)
@@ -206,12 +214,12 @@ def count_steps(
     Returns their price and violations.
     """
     price, violations = 0.0, 0
-    for block in range((columns + 255) >> 8):
+    for block in range(block_count(columns)):
         disjoint = clash(work.sets, a, b, coded.blocks[block], coded.blocks[block + 1])
-        for word in range(4):
+        for word in range(PLANE):
             bits = lane(disjoint, word)
             while bits:
-                column = 256 * block + 64 * word + lowest_bit(bits)
+                column = BLOCK * block + WORD * word + lowest_bit(bits)
                 if column >= columns:
                     break
                 character = coded.owner[np.uint32(column)]
@@ -223,43 +231,6 @@ def count_steps(
                 else:
                     price += step_price(coded, work, character, fewer)
     return price, violations
-
-
-@inner
-def gap_cost(coded: Coded, work: Work, tree: np.ndarray) -> float:
-    """What a whole tree scores beyond its columns, because cells like {0 2} exclude a state."""
-    costs, tips, order = work.sankoff, coded.gapped_costs, work.spots[2]
-    n, states = tip_count(tree), costs.shape[1]
-    if len(coded.gapped) == 0 or n != tips.shape[1]:
-        return 0.0
-    count = lay_out(tree, order, work.spots[3], work.queue)
-    found = 0.0
-    for group in range(len(tips)):
-        for place in range(count - 1, -2, -1):  # tip 0 comes last
-            node = order[place] if place >= 0 else 0
-            running = spread(np.float32(1e9))
-            for state in range(states):
-                if node < n:
-                    cost = load(tips, ((group * n + node) * states + state) * 16)
-                else:
-                    cost = load(costs, (tree[LEFT, node] * states + state) * 16)
-                    cost += load(costs, (tree[RIGHT, node] * states + state) * 16)
-                running = smaller(running + 1, cost)
-                store(costs, (node * states + state) * 16, running)
-            for state in range(states - 2, -1, -1):
-                running = smaller(running + 1, load(costs, (node * states + state) * 16))
-                store(costs, (node * states + state) * 16, running)
-        steps = spread(np.float32(1e9))
-        for state in range(states):
-            steps = smaller(
-                steps, load(costs, state * 16) + load(costs, (order[0] * states + state) * 16)
-            )
-        for index in range(8 * group, min(8 * group + 8, len(coded.gapped))):
-            origin = len(coded.fit) // 2 - coded.gapped_least[index]
-            exact, filled = int(lane(steps, index % 8)), int(lane(steps, index % 8 + 8))
-            cost = coded.fit[origin + exact] - coded.fit[origin + filled]
-            found += work.weights[coded.gapped[index]] * cost
-    return found
 
 
 @inner
@@ -286,8 +257,7 @@ def rescore(coded: Coded, work: Work) -> float:
     recount(coded, work, len(work.extra), len(coded.owner))
     for character in range(len(coded.required), len(work.extra)):
         score += work.weights[character] * coded.fit[work.extra[character] + len(coded.fit) // 2]
-    status.slack = gap_cost(coded, work, work.tree)
-    status.score = score + status.violations * coded.penalty + status.slack
+    status.score = score + status.violations * coded.penalty
     return status.score
 
 
@@ -305,24 +275,26 @@ def reprice(coded: Coded, work: Work, for_cuts: bool) -> None:
         highest, summed, used = max(highest, price), summed + price, used + (price > 0)
         whole &= price == int(price)
     whole &= highest <= _TOP_LEVEL
-    status.unit = 1.0 if whole or not used else min(highest, 2 * summed / used) / _TOP_LEVEL
+    status.unit = (
+        1.0 if whole or not used else min(highest, _TOP_PRICE * summed / used) / _TOP_LEVEL
+    )
     status.planes = SCREEN_PLANES if not whole or highest > 3 else 1 + (highest > 1)
-    status.linear = whole and len(coded.gapped) == 0
+    status.linear = whole
     status.priced = len(coded.required) if status.linear else len(coded.owner)
-    _set_levels(coded, work, 0, 0)
+    _set_levels(coded, work, IN_USE, 0)
     if for_cuts:
-        for word in range(0, work.levels[0].size, 4):
-            store(work.levels[1], word, load(work.levels, word))
-        _set_levels(coded, work, 2, 1)
+        for word in range(0, work.levels[IN_USE].size, PLANE):
+            store(work.levels[WHOLE_TREE], word, load(work.levels, word))
+        _set_levels(coded, work, ONE_FEWER, 1)
 
 
 @inner
 def _set_levels(coded: Coded, work: Work, screen: int, fewer: int) -> None:
     """Round down each column's least price, were its character to have `fewer` steps."""
     scale = 1 / work.status[0].unit
-    for start in range(0, len(coded.owner), 64):
+    for start in range(0, len(coded.owner), WORD):
         ones = twos = fours = eights = np.uint64(0)
-        for column in range(min(start + 64, len(coded.owner)) - 1, start - 1, -1):
+        for column in range(min(start + WORD, len(coded.owner)) - 1, start - 1, -1):
             character = coded.owner[np.uint32(column)]
             cheapest = work.extra[character] + coded.span[character] - 1 - fewer
             price = step_price(coded, work, character, cheapest)
@@ -332,18 +304,19 @@ def _set_levels(coded: Coded, work: Work, screen: int, fewer: int) -> None:
             fours = fours << _ONE | level >> np.uint64(2) & _ONE
             eights = eights << _ONE | level >> np.uint64(3)
         for plane, bits in enumerate((ones, twos, fours, eights)):
-            work.levels[screen, start // 256, plane, start // 64 % 4] = bits
+            work.levels[screen, start // BLOCK, plane, start // WORD % PLANE] = bits
 
 
 @inline
 def sharpen(coded: Coded, work: Work, a: int, b: int) -> None:
     """Raise the screen for the columns that lose a step when the join of two rows is cut."""
-    levels, size = work.levels, work.levels[0].size
+    levels, size = work.levels, work.levels[IN_USE].size
     for block in range(len(coded.blocks) - 1):
         lost = clash(work.sets, a, b, coded.blocks[block], coded.blocks[block + 1])
         for plane in range(SCREEN_PLANES):
-            word = 4 * (SCREEN_PLANES * block + plane)
-            whole, cut = load(levels, size + word), load(levels, 2 * size + word)
+            word = PLANE * (SCREEN_PLANES * block + plane)
+            whole = load(levels, WHOLE_TREE * size + word)
+            cut = load(levels, ONE_FEWER * size + word)
             store(levels, word, whole ^ (whole ^ cut) & lost)
 
 

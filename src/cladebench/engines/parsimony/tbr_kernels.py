@@ -10,12 +10,12 @@ import numpy as np
 from cladebench.compiled.jit import inline, inner
 from cladebench.compiled.lanes import lane, load, lowest_bit, opaque, spread, store
 from cladebench.compiled.random_kernels import below, scramble, shuffle
-from cladebench.engines.parsimony.coding import Coded
+from cladebench.engines.parsimony.coding import BLOCK, PLANE, WORD, Coded
 from cladebench.engines.parsimony.set_kernels import (
+    block_count,
     clash,
     count_steps,
     fitch,
-    gap_cost,
     is_one_word,
     next_passing,
     recount,
@@ -29,7 +29,6 @@ from cladebench.engines.parsimony.set_kernels import (
 )
 from cladebench.engines.parsimony.tree_kernels import (
     attach,
-    copy_tree,
     hash_clades,
     reconnect,
     sibling,
@@ -41,7 +40,13 @@ from cladebench.engines.parsimony.workspace import (
     DOWN,
     EDGE,
     LEFT,
+    MOVE_EDGE,
+    MOVE_ROOT,
     PARENT,
+    PRUNED,
+    QUEUE_ENTRY,
+    RELATIVE_TIE,
+    REST,
     RIGHT,
     TIE,
     UP,
@@ -49,7 +54,8 @@ from cladebench.engines.parsimony.workspace import (
     row,
 )
 
-_UNLIMITED = 1 << 40
+_UNLIMITED = 1 << 40  # more levels than any join has
+_ROUNDING = 1e-10  # of a level, so that a price of exactly so many levels passes the screen
 
 
 @inline
@@ -58,7 +64,7 @@ def _enqueue(queue: np.ndarray, tail: int, node: int, a: int, b: int) -> int:
     queue[np.uint32(tail)] = node
     queue[np.uint32(tail + 1)] = a
     queue[np.uint32(tail + 2)] = b
-    return tail + 3
+    return tail + QUEUE_ENTRY
 
 
 @inline
@@ -66,8 +72,8 @@ def _enqueue_children(work: Work, tail: int, node: int, above: int, wanted: bool
     """Note that the set above `node` is now the row `above`. Written without branches."""
     left, right = work.tree[LEFT, node], work.tree[RIGHT, node]
     _enqueue(work.queue, tail, left, above, row(work.sets, DOWN, right))
-    _enqueue(work.queue, tail + 3, right, above, row(work.sets, DOWN, left))
-    return tail + 6 * (wanted & (node >= tip_count(work.tree)))
+    _enqueue(work.queue, tail + QUEUE_ENTRY, right, above, row(work.sets, DOWN, left))
+    return tail + 2 * QUEUE_ENTRY * (wanted & (node >= tip_count(work.tree)))
 
 
 @inline
@@ -103,7 +109,7 @@ def _bisect(coded: Coded, work: Work, cut: int) -> None:
     head = 0
     while head < tail:
         node, a, b = queue[np.uint32(head)], queue[np.uint32(head + 1)], queue[np.uint32(head + 2)]
-        head += 3
+        head += QUEUE_ENTRY
         fresh = row(sets, CUT, node)
         changed = fitch(sets, blocks, fresh, a, b, row(sets, UP, node))
         rows[node] = row(sets, CUT_EDGE, node)
@@ -118,7 +124,7 @@ def _list_edges(
     """Add a preorder range of edges, less two, to one part's list. Returns the list's length."""
     for place in range(first, last):
         node = work.order[np.uint32(place)]
-        work.spots[part, np.uint32(count)] = node
+        work.parts[part, np.uint32(count)] = node
         count += (node != skip) & (node != omit)
     return count
 
@@ -126,23 +132,23 @@ def _list_edges(
 @inline
 def _sift(coded: Coded, work: Work, part: int, count: int, others: int, most: int) -> int:
     """Keep those edges of one part that pass the screen against the union of the other's sets."""
-    sets, spots, rows = work.sets, work.spots, work.rows
-    union = rows[spots[1 - part, 0]]
+    sets, parts, rows = work.sets, work.parts, work.rows
+    union = rows[parts[1 - part, 0]]
     if others > 1:
-        union = row(sets, CUT, 0)
+        union = row(sets, CUT, 0)  # free, as tip 0 has no edge above it
         word = 0
         while word < sets.shape[2]:
             merged = spread(np.uint64(0))
             index = 0
             while index < others:
-                merged |= load(sets, rows[spots[1 - part, np.uint32(index)]] + word)
+                merged |= load(sets, rows[parts[1 - part, np.uint32(index)]] + word)
                 index = opaque(index + 1)
             store(sets, union + word, merged)
-            word += 4
+            word += PLANE
     kept, planes = 0, work.status[0].planes
     for index in range(count):
-        node = spots[part, index]
-        spots[part, np.uint32(kept)] = node
+        node = parts[part, index]
+        parts[part, np.uint32(kept)] = node
         kept += (
             screen(coded, work, is_one_word(coded, work), planes, rows[node], union, most) <= most
         )
@@ -158,12 +164,12 @@ def _join_price(coded: Coded, work: Work, a: int, b: int, spared: int, most: flo
     price, violations = 0.0, -spared
     previous = gained = -1
     columns = work.status[0].priced
-    for block in range((columns + 255) >> 8):
+    for block in range(block_count(columns)):
         disjoint = clash(work.sets, a, b, coded.blocks[block], coded.blocks[block + 1])
-        for word in range(4):
+        for word in range(PLANE):
             bits = lane(disjoint, word)
             while bits:
-                column = 256 * block + 64 * word + lowest_bit(bits)
+                column = BLOCK * block + WORD * word + lowest_bit(bits)
                 if column >= columns:
                     break
                 character = coded.owner[np.uint32(column)]
@@ -186,7 +192,7 @@ def _levels(work: Work, price: float) -> int:
     status = work.status[0]
     if status.violations or price > _UNLIMITED * status.unit:
         return _UNLIMITED
-    return int(np.floor(price / status.unit + 1e-10))
+    return int(np.floor(price / status.unit + _ROUNDING))
 
 
 @inline
@@ -196,7 +202,7 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
     With `best`, each move listed is better than the one before, so the last is the best.
     A move is an edge and a root for `reconnect`, in `work.moves`; see also `work.changes`.
     """
-    sets, tree, rows, spots = work.sets, work.tree, work.rows, work.spots
+    sets, tree, rows, parts = work.sets, work.tree, work.rows, work.parts
     status = work.status[0]
     down, up = row(sets, DOWN, cut), row(sets, UP, cut)
     saved, spared = count_steps(coded, work, down, up, -1, status.priced)
@@ -204,19 +210,19 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
         saved += screen(coded, work, is_one_word(coded, work), status.planes, down, up, _UNLIMITED)
     elif coded.implied:
         sharpen(coded, work, down, up)
-    most = _levels(work, saved + status.slack + limit)
+    most = _levels(work, saved + limit)
     found = 0
     if most >= 0:
         _bisect(coded, work, cut)
         start, joint = work.position[cut], tree[PARENT, cut]
         end = start + work.size[cut]
         stump = sibling(tree, cut) if joint else cut
-        roots = _list_edges(work, 1, 0, start, end, tree[LEFT, cut], tree[RIGHT, cut])
-        spots[0, 0] = 0  # tip 0 stands for the place where the cut part hangs now
-        edges = _list_edges(work, 0, 1, 0, start, joint, stump)
-        edges = _list_edges(work, 0, edges, end, len(rows) - 1, joint, stump)
+        roots = _list_edges(work, PRUNED, 0, start, end, tree[LEFT, cut], tree[RIGHT, cut])
+        parts[REST, 0] = 0  # tip 0 stands for the place where the cut part hangs now
+        edges = _list_edges(work, REST, 1, 0, start, joint, stump)
+        edges = _list_edges(work, REST, edges, end, len(rows) - 1, joint, stump)
         rows[0], rows[cut] = up, down
-        part, count, others = (0, edges, roots) if edges > roots else (1, roots, edges)
+        part, count, others = (REST, edges, roots) if edges > roots else (PRUNED, roots, edges)
         for _ in range(0 if is_one_word(coded, work) else 2):  # one word is not worth sifting
             if others and count > 1:
                 count = _sift(coded, work, part, count, others, most)
@@ -224,38 +230,30 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
         if count < others:  # the longer list goes innermost
             part, count, others = 1 - part, others, count
         for first in range(others):
-            fixed, second = spots[1 - part, first], -1
+            fixed, second = parts[1 - part, first], -1
             while True:
                 second = next_passing(coded, work, rows[fixed], part, second + 1, count, most)
                 if second == count:
                     break
-                edge, root = (fixed, spots[1, second]) if part else (spots[0, second], fixed)
+                other = parts[part, second]
+                edge, root = (fixed, other) if part == PRUNED else (other, fixed)
                 a, b = rows[edge], rows[root]
                 levels = screen(coded, work, is_one_word(coded, work), status.planes, a, b, most)
                 if edge == 0 and root == cut:
                     continue
                 change = levels * status.linear - saved
                 if status.priced:
-                    change += _join_price(coded, work, a, b, spared, saved + status.slack + limit)
-                    if len(coded.gapped) and change <= limit + status.slack:
-                        change += _gap_change(coded, work, cut, edge if edge else cut, root)
+                    change += _join_price(coded, work, a, b, spared, saved + limit)
                 if change <= limit:
-                    work.moves[found, 0] = edge if edge else cut
-                    work.moves[found, 1] = root
+                    work.moves[found, MOVE_EDGE] = edge if edge else cut
+                    work.moves[found, MOVE_ROOT] = root
                     work.changes[found] = change
                     found += 1
                     if best:
                         limit = change - TIE
-                        most = _levels(work, saved + status.slack + limit)
+                        most = _levels(work, saved + limit)
     count_steps(coded, work, down, up, 1, status.priced)
     return found
-
-
-@inner
-def _gap_change(coded: Coded, work: Work, cut: int, edge: int, root: int) -> float:
-    copy_tree(work.spare[3], work.tree)
-    reconnect(work.spare[3], cut, edge, root)
-    return gap_cost(coded, work, work.spare[3]) - work.status[0].slack
 
 
 @inner
@@ -267,7 +265,7 @@ def list_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
 @inner
 def make_move(coded: Coded, work: Work, cut: int, move: int) -> None:
     """Make one of the moves just listed, and bring the workspace up to date."""
-    reconnect(work.tree, cut, work.moves[move, 0], work.moves[move, 1])
+    reconnect(work.tree, cut, work.moves[move, MOVE_EDGE], work.moves[move, MOVE_ROOT])
     if work.status[0].linear:
         work.status[0].score += work.changes[move]
         refresh(coded, work)
@@ -280,10 +278,10 @@ def make_move(coded: Coded, work: Work, cut: int, move: int) -> None:
 @inner
 def tree_hash(work: Work) -> np.uint64:
     """A hash of the whole, laid-out tree's splits."""
-    hash_clades(work.tree, work.order, work.hashes[1])
+    hash_clades(work.tree, work.order, work.hashes)
     found = np.uint64(0)
     for node in range(tip_count(work.tree), work.tree.shape[1]):
-        found += scramble(work.hashes[1, node])
+        found += scramble(work.hashes[node])
     return found
 
 
@@ -303,12 +301,12 @@ def climb(coded: Coded, work: Work, known: int) -> float:
     """
     settle(coded, work)
     count = work.tree.shape[1] - 1
-    shuffle(work.stream, work.cuts, count)
+    shuffle(work.stream, work.shuffled, count)
     index, failures = 0, count * is_peak(work, known)
     while failures < count:
-        cut = work.cuts[index] + 1
+        cut = work.shuffled[index] + 1
         index = index + 1 if index + 1 < count else 0
-        found = find_moves(coded, work, cut, -TIE * (1 + 1e-5 * work.status[0].score), True)
+        found = find_moves(coded, work, cut, -TIE * (1 + RELATIVE_TIE * work.status[0].score), True)
         failures += 1
         if found:
             make_move(coded, work, cut, found - 1)
@@ -321,9 +319,9 @@ def add_taxa(coded: Coded, work: Work) -> None:
     """Build a tree by adding taxa in random order, each at its cheapest place."""
     sets, tree, status = work.sets, work.tree, work.status[0]
     n = tip_count(tree)
-    shuffle(work.stream, work.cuts, n - 1)
-    tree[LEFT, 0] = work.cuts[0] + 1
-    tree[PARENT, work.cuts[0] + 1] = 0
+    shuffle(work.stream, work.shuffled, n - 1)
+    tree[LEFT, 0] = work.shuffled[0] + 1
+    tree[PARENT, work.shuffled[0] + 1] = 0
     for character in range(len(work.extra)):
         forbidden = character < len(coded.required) and not coded.required[character]
         work.extra[character] = 1 if forbidden else work.offset[character]  # judged once whole
@@ -332,7 +330,7 @@ def add_taxa(coded: Coded, work: Work) -> None:
     status.violations = 0
     for added in range(1, n - 1):
         count = refresh(coded, work)
-        taxon = work.cuts[added] + 1
+        taxon = work.shuffled[added] + 1
         tip = row(sets, DOWN, taxon)
         place = below(work.stream, count)
         chosen, cheapest, most = 0, np.inf, _UNLIMITED

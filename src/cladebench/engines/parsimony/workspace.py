@@ -12,21 +12,33 @@ import numpy as np
 from cladebench.compiled.jit import inline
 from cladebench.compiled.lanes import aligned_zeros
 from cladebench.core.tree import Tree
-from cladebench.engines.parsimony.coding import Problem
+from cladebench.engines.parsimony.coding import PLANE, Problem
 
 PARENT, LEFT, RIGHT = 0, 1, 2
 TIE = 1e-9  # scores closer than this are equal
-SCREEN_PLANES = 4
+RELATIVE_TIE = 1e-5  # the share of TIE that is added for each unit of score, for rounding
+SCREEN_PLANES = 4  # bits in a level of the screen
+QUEUE_ENTRY = 3  # numbers in an entry of `Work.queue`: a node and two rows
+MOST_PEAKS = 1000  # the limit of the setting `additions`
 
 # The kinds of row in `Work.sets`. For the edge above a node: the state sets of the subtree below
 # it, of the rest of the tree, and of the edge itself; then the same while the tree is cut.
 DOWN, UP, EDGE, CUT, CUT_EDGE = range(5)
 
+# The screens in `Work.levels`: the one in use, that of the whole tree, and that which holds for
+# a character with one step fewer.
+IN_USE, WHOLE_TREE, ONE_FEWER = range(3)
+
+# The two parts of a cut tree, in `Work.parts`: that with tip 0, and that below the cut.
+REST, PRUNED = range(2)
+
+# A row of `Work.moves`: the edge of the rest, and the new root of the pruned part.
+MOVE_EDGE, MOVE_ROOT = range(2)
+
 STATUS = np.dtype(
     [
         ("score", float),  # weighted cost of the extra steps, plus penalties
         ("unit", float),  # the price of one level of the screen
-        ("slack", float),  # the part of the score that is due to gaps in ordered cells
         ("violations", np.int64),
         ("planes", np.int64),  # bit planes of the screen in use
         ("linear", np.int64),  # whether the screen gives characters' exact prices on any tree
@@ -36,76 +48,87 @@ STATUS = np.dtype(
 
 
 class Work(NamedTuple):
-    """One thread's tree and scratch space, for trees of n tips.
+    """One thread's tree and scratch space, for trees of n tips and N nodes."""
 
-    sets: uint64 (5, N, words), state sets as bit planes.
-    tree: the current tree. spare: (4, 3, N), copies.
-    order, position, size: uint32 (N), nodes in preorder; each one's place; its subtree's nodes.
-    weights, extra, offset: per character, its weight, its extra steps, and what to add to its
-        steps on this tree to get them.
-    levels: uint64 (3, blocks, SCREEN_PLANES, 4), a lower bound of each column's price, in binary:
-        the one in use, that on the whole tree, and that with one step fewer.
-    status: one STATUS record.
-    rows, queue, cuts: uint32 scratch. spots: uint32 (4, N), the edges of the two parts; scratch.
-    moves, changes: uint32 (n * n, 2) and float64 (n * n), reconnections and their cost.
-    sankoff: float32 (N, states, 16), scratch for gapped characters.
-    hashes: uint64 (2, N). peaks: uint64, hashes of local optima, one per addition at most.
-    stream: uint64 (1).
-    """
+    stream: np.ndarray  # uint64 (1), the state of the random numbers
+    status: np.ndarray  # one STATUS record
 
-    sets: np.ndarray
-    tree: np.ndarray
-    spare: np.ndarray
-    order: np.ndarray
-    position: np.ndarray
-    size: np.ndarray
-    weights: np.ndarray
-    extra: np.ndarray
-    offset: np.ndarray
-    levels: np.ndarray
-    status: np.ndarray
-    rows: np.ndarray
-    queue: np.ndarray
-    cuts: np.ndarray
-    spots: np.ndarray
-    moves: np.ndarray
-    changes: np.ndarray
-    sankoff: np.ndarray
-    hashes: np.ndarray
-    peaks: np.ndarray
-    stream: np.ndarray
+    tree: np.ndarray  # uint32 (3, N), the current tree
+    best_tree: np.ndarray  # uint32 (3, N), the tree to go back to
+    order: np.ndarray  # uint32 (N), the nodes in preorder, without tip 0
+    position: np.ndarray  # uint32 (N), each node's place in `order`
+    size: np.ndarray  # uint32 (N), the number of nodes in each node's subtree
+    forks: np.ndarray  # uint32 (N), the inner nodes in preorder
+    numbers: np.ndarray  # uint32 (N), each node's number in a sector or a `Forest`
+    hashes: np.ndarray  # uint64 (N), a hash of each node's clade
+    peaks: np.ndarray  # uint64 (MOST_PEAKS), hashes of trees that no move improves
+
+    sets: np.ndarray  # uint64 (kinds of row, N, words), state sets as bit planes
+    weights: np.ndarray  # float64 (characters)
+    extra: np.ndarray  # int64 (characters), steps beyond the least
+    offset: np.ndarray  # int64 (characters), what to add to steps on this tree to get `extra`
+    levels: np.ndarray  # uint64 (screens, blocks, SCREEN_PLANES, PLANE), least prices in binary
+
+    shuffled: np.ndarray  # uint32 (N), a random order of cuts to try, or of taxa to add
+    rows: np.ndarray  # uint32 (N), where in `sets` each edge's set is while the tree is cut
+    queue: np.ndarray  # uint32, entries for the sets that a cut has yet to change
+    parts: np.ndarray  # uint32 (2, N), the edges of each part of the cut tree
+    moves: np.ndarray  # uint32 (n * n, 2), the reconnections found at one cut
+    changes: np.ndarray  # float64 (n * n), what each adds to the score
+    cheapest_move: np.ndarray  # uint32 (N), the best of those that end on each edge
 
 
 def new_work(problem: Problem, seed: int = 0, tips: int | None = None) -> Work:
     """A workspace for the whole problem, or for a sector of it with fewer tips."""
     n = tips or len(problem.tips)
-    nodes = 2 * n - 2
-    sets = aligned_zeros((5, nodes, problem.tips.shape[1]), np.uint64)
+    nodes, blocks = 2 * n - 2, len(problem.coded.blocks) - 1
+    sets = aligned_zeros((CUT_EDGE + 1, nodes, problem.tips.shape[1]), np.uint64)
     sets[DOWN, :n] = problem.tips[:n]
-    order, position, size, rows, cuts = np.zeros((5, nodes), np.uint32)
     return Work(
-        sets=sets,
+        stream=np.array([seed], np.uint64),
+        status=np.zeros(1, STATUS),
         tree=np.zeros((3, nodes), np.uint32),
-        spare=np.zeros((4, 3, nodes), np.uint32),
-        order=order,
-        position=position,
-        size=size,
+        best_tree=np.zeros((3, nodes), np.uint32),
+        order=np.zeros(nodes, np.uint32),
+        position=np.zeros(nodes, np.uint32),
+        size=np.zeros(nodes, np.uint32),
+        forks=np.zeros(nodes, np.uint32),
+        numbers=np.zeros(nodes, np.uint32),
+        hashes=np.zeros(nodes, np.uint64),
+        peaks=np.zeros(MOST_PEAKS, np.uint64),
+        sets=sets,
         weights=problem.weights.copy(),
         extra=np.zeros(len(problem.least), np.int64),
         offset=-problem.least,
-        levels=aligned_zeros((3, len(problem.coded.blocks) - 1, SCREEN_PLANES, 4), np.uint64),
-        status=np.zeros(1, STATUS),
-        rows=rows,
-        queue=np.zeros(3 * nodes + 12, np.uint32),
-        cuts=cuts,
-        spots=np.zeros((4, nodes), np.uint32),
+        levels=aligned_zeros((ONE_FEWER + 1, blocks, SCREEN_PLANES, PLANE), np.uint64),
+        shuffled=np.zeros(nodes, np.uint32),
+        rows=np.zeros(nodes, np.uint32),
+        queue=np.zeros(QUEUE_ENTRY * (nodes + 4), np.uint32),  # children are written ahead
+        parts=np.zeros((2, nodes), np.uint32),
         moves=np.empty((n * n, 2), np.uint32),
         changes=np.empty(n * n),
-        sankoff=aligned_zeros((nodes, problem.coded.gapped_costs.shape[2], 16), np.float32),
-        hashes=np.zeros((2, nodes), np.uint64),
-        peaks=np.zeros(1000, np.uint64),
-        stream=np.array([seed], np.uint64),
+        cheapest_move=np.zeros(nodes, np.uint32),
     )
+
+
+class Fusion(NamedTuple):
+    """Scratch space for fusing a donor with the current tree."""
+
+    before: np.ndarray  # uint32 (3, N), the tree before the latest exchange
+    order: np.ndarray  # uint32 (N), as in `Work`, for the donor
+    size: np.ndarray  # uint32 (N), likewise
+    hashes: np.ndarray  # uint64 (N), likewise
+    match: np.ndarray  # uint32 (N), the tree's node for each of the donor's, or 0
+    shared: np.ndarray  # bool (N), the tree's nodes whose clades the donor has
+    theirs: np.ndarray  # uint32 (N), the donor's nodes in the part that is exchanged
+    ours: np.ndarray  # uint32 (N), the tree's nodes in that part
+
+
+def new_fusion(n_tips: int) -> Fusion:
+    nodes = 2 * n_tips - 2
+    order, size, match, theirs, ours = np.zeros((5, nodes), np.uint32)
+    before, hashes = np.zeros((3, nodes), np.uint32), np.zeros(nodes, np.uint64)
+    return Fusion(before, order, size, hashes, match, np.zeros(nodes, bool), theirs, ours)
 
 
 @inline
