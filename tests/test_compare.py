@@ -13,7 +13,6 @@ from cladebench import parse_trees, score
 from cladebench.compare import statistics
 from cladebench.compare.conflicts import conflicts
 from cladebench.compare.counts import Reference
-from cladebench.compare.rogues import reduced_consensus
 from cladebench.core.consensus import Consensus, shared_consensus
 from cladebench.core.constraints import random_tree
 from cladebench.core.tree import Tree
@@ -88,10 +87,9 @@ def test_accuracy_between_two_thresholds():
     assert found[0] == pytest.approx(5 / 6) and np.isnan(found[1])
 
 
-def test_a_wandering_taxon_is_the_rogue_and_the_conflict():
+def test_a_wandering_taxon_is_what_moves_in_the_conflict():
     first, second = parse_trees("(a,(b,x),(c,(d,(e,(f,g))))); (a,b,(c,(d,(e,((f,x),g)))));")
     trees = [first.splits(), second.with_taxa(first.taxa).splits()]
     x = 1 << first.taxa.index("x")
-    assert reduced_consensus(trees, 8, strict=True).removed == [(x, 4)]
     found = conflicts({"p": dict.fromkeys(trees[0], 90), "q": dict.fromkeys(trees[1], 60)}, 8)
     assert x in [each.moving for each in found] and found[0].strength == 60

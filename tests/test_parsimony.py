@@ -7,9 +7,8 @@ from oracles import all_split_sets, all_trees, best_reconstructions
 
 from cladebench import CladebenchError, ConstraintSettings, ParsimonySettings, parse_trees, search
 from cladebench.core.characters import step_bounds
-from cladebench.core.constraints import Constraint, build_constraints, random_tree
+from cladebench.core.constraints import build_constraints, random_tree
 from cladebench.core.tree import Forest, is_trivial, members
-from cladebench.engines.parsimony.challenges import dispensable
 from cladebench.engines.parsimony.scoring import Fit, character_steps
 from cladebench.engines.parsimony.synapomorphies import synapomorphies
 
@@ -144,14 +143,6 @@ def test_bremer_support_on_a_large_tree_without_homoplasy_counts_its_characters(
     columns = [f"{split:0{n}b}"[::-1] for split, count in counts.items() for _ in range(count)]
     found = search(matrix_of(*columns), ParsimonySettings(support=["bremer"], hits=1, max_trees=5))
     assert found.consensus.values("bremer") == counts
-
-
-def test_in_a_very_large_tree_only_a_group_without_a_character_is_dispensable():
-    true = random_tree(names(260), (), 0)
-    splits = sorted(true.splits())
-    matrix = matrix_of(*(f"{split:0260b}"[::-1] for split in splits[:100] + splits[101:]))
-    groups = [Constraint(split, split ^ (2**260 - 1), required=False) for split in splits[99:102]]
-    assert list(dispensable(matrix, None, (), true, groups, 1)) == [groups[1]]
 
 
 def test_contradictory_constraints_name_the_pair():

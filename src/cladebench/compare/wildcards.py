@@ -5,25 +5,97 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cladebench.compare.rogues import reduced_consensus
+from cladebench.compare.pruning import FEWEST_TAXA, Prunings
 from cladebench.core.analysis import Analysis
 from cladebench.core.consensus import Consensus
 from cladebench.core.constraints import Constraint
+from cladebench.core.errors import InputError
 from cladebench.core.matrix import Matrix
+from cladebench.core.names import listing
 from cladebench.core.splits import meeting
-from cladebench.core.support import POSTERIOR
-from cladebench.core.tree import Tree, evenly_spaced, members, taxon_set
-from cladebench.engines.parsimony.challenges import binary_optima, dispensable
+from cladebench.core.support import MAJORITY, POSTERIOR
+from cladebench.core.tree import Forest, compatible, evenly_spaced, members, taxon_set
+from cladebench.engines.parsimony.challenges import GroupChallenger
+from cladebench.engines.protocol import Task
 from cladebench.models.criterion import Criterion
 
-_MOST_SAMPLES = 2000
+LEAST_GAIN = 2  # groups, net of those that go with the taxa: one is not worth a second tree
+_MOST_SAMPLES = 500  # that choose the taxa; they give a group's share to within about 4 points
+_LEAST_SHARE = 0.35  # of those, for a group to be counted in the whole sample
 
 
 class Wildcards(NamedTuple):
-    """The sets of taxa that were pruned, and the consensus of the rest."""
+    """The taxa that were pruned, and the consensus of the rest.
+
+    Attributes
+    ----------
+    pruned
+        Sets of the matrix's taxa. Each is one taxon, or a whole group of the full consensus.
+    consensus
+        The strict or majority-rule consensus of the trees without them. If there are none, it is
+        the analysis's own.
+    """
 
     pruned: list[int]
     consensus: Consensus
+
+
+def _groups(splits: Sequence[int], pruned: int, n_taxa: int) -> list[Constraint]:
+    """Splits of the remaining taxa as groups in which the pruned ones float."""
+    return [Constraint(split, ((1 << n_taxa) - 1) & ~pruned & ~split) for split in splits]
+
+
+def _choose(prunings: Prunings, keep: int, start: int = 0) -> int:
+    """The best set to prune, or none if it gains too little."""
+    pruned = prunings.best(keep, start)
+    return pruned if prunings.worth(pruned) >= prunings.worth(0) + LEAST_GAIN else 0
+
+
+def _among_optimal_trees(
+    challenger: GroupChallenger, prune: int, keep: int
+) -> tuple[int, list[int]]:
+    """The taxa to prune, and the groups of the rest that no optimal tree was found to lack.
+
+    A tree that refutes a group joins those in hand, and the taxa are chosen again.
+    """
+    trees, pruned = challenger.sample, 0
+    while True:
+        prunings = Prunings(trees, strict=True)
+        pruned = prune or _choose(prunings, keep, pruned)
+        splits = prunings.groups(pruned)
+        refuting = pruned and challenger.refute(_groups(splits, pruned, prunings.n_taxa))
+        if not refuting:
+            return pruned, splits
+        trees = Forest(trees.taxa, np.concatenate([trees.parents, refuting.parents]))
+
+
+def _in_posterior(sample: Forest, prune: int, keep: int) -> tuple[int, dict[int, float]]:
+    """The taxa to prune, and the majority groups of the rest with their posteriors."""
+    prunings = Prunings(sample.take(evenly_spaced(len(sample), _MOST_SAMPLES)), strict=False)
+    pruned = prune or _choose(prunings, keep)
+    if not pruned:
+        return 0, {}
+    groups = _groups(prunings.groups(pruned, _LEAST_SHARE), pruned, prunings.n_taxa)
+    posteriors = np.array([100 * meeting(sample, [group]).mean() for group in groups])
+    majority: dict[int, float] = {}
+    for index in np.flatnonzero(POSTERIOR.survives(posteriors, MAJORITY)):
+        split = groups[index].inside
+        if all(compatible(split, other) for other in majority):  # two rivals can both have 50%
+            majority[split] = posteriors[index]
+    return pruned, majority
+
+
+def _whole_groups(pruned: int, consensus: Consensus) -> list[int]:
+    """Pruned taxa as the largest groups of a consensus that they make up, or else singly."""
+    everyone = (1 << len(consensus.taxa)) - 1
+    sides = [side for split in consensus.splits for side in (split, everyone ^ split)]
+    sides += [1 << taxon for taxon in members(pruned)]
+    found = []
+    for side in sorted(sides, key=int.bit_count, reverse=True):
+        if side & pruned == side:
+            found.append(side)
+            pruned ^= side
+    return sorted(found, key=members)
 
 
 def find_wildcards(
@@ -36,34 +108,48 @@ def find_wildcards(
     keep: int = 0,
     threads: int = 1,
 ) -> Wildcards:
-    """Prune the taxa that blur an analysis's consensus.
+    """Prune the taxa that blur an analysis's consensus. The trees are not inferred again.
 
-    criterion: that of the optimal trees, or None for a sample from a posterior.
-    prune: the user's own set of taxa to prune, in place of a search. keep: taxa never to prune.
+    Parameters
+    ----------
+    matrix, analysis
+        The matrix that was analysed, and the result with its trees.
+    criterion
+        That of the optimal trees, or None for a sample from a posterior.
+    constraints
+        Those under which the trees are optimal.
+    prune
+        The user's own set of taxa to prune, in place of a search. The consensus without them is
+        given whatever it gains.
+    keep
+        Taxa never to prune.
+    threads
+        How many to use. They do not change the result.
+
+    Returns
+    -------
+    The taxa and the consensus of the rest. A search prunes none unless that gains two groups.
+    When not every optimal tree is known, each gained group has withstood a search for one
+    without it.
     """
-    forest = analysis.trees
-    assert forest is not None
+    assert analysis.trees is not None
+    if both := members(prune & keep):
+        names = listing([matrix.taxa[taxon] for taxon in both])
+        raise InputError(f"these taxa cannot be both pruned and kept: {names}")
+    if matrix.n_taxa - prune.bit_count() < FEWEST_TAXA:
+        raise InputError(f"pruning must leave at least {FEWEST_TAXA} taxa")
+    full, supports = analysis.consensus, {}
     if criterion:
-        problem = matrix, criterion.concavity, constraints
-        trees = binary_optima(*problem, forest)
+        task = Task(matrix, constraints, analysis.facts.seed, threads)
+        challenger = GroupChallenger(task, analysis, criterion)
+        pruned, splits = _among_optimal_trees(challenger, prune, keep)
     else:
-        trees = forest.take(evenly_spaced(len(forest), _MOST_SAMPLES))
-    removed, remaining, splits = reduced_consensus(
-        map(Tree.splits, trees), matrix.n_taxa, bool(criterion)
-    )
-    if not removed:
+        full = full.collapse(POSTERIOR.name, MAJORITY)
+        pruned, posteriors = _in_posterior(analysis.trees, prune, keep)
+        splits, supports = list(posteriors), {POSTERIOR.name: np.array(list(posteriors.values()))}
+    if not prune and len(splits) < len(full.splits) + LEAST_GAIN or not pruned:
         return Wildcards([], analysis.reported)
-    groups = [Constraint(split, remaining ^ split, required=False) for split in splits]
-    supports = {}
-    if criterion:  # the trees in hand may not be all that there are
-        new = [g for g in groups if not any(map(g.shown_by, analysis.consensus.splits))]
-        lost = {g.inside for g in dispensable(*problem, forest[0], new, analysis.facts.seed)}
-        splits = [split for split in splits if split not in lost]
-    else:
-        supports[POSTERIOR.name] = np.array([100 * (~meeting(forest, [g])).mean() for g in groups])
-    kept = members(remaining)
-    renumbered = (taxon_set(new for new, old in enumerate(kept) if s >> old & 1) for s in splits)
-    consensus = Consensus(tuple(matrix.taxa[old] for old in kept), tuple(renumbered), supports)
-    if len(consensus.splits) <= len(analysis.reported.splits):
-        return Wildcards([], analysis.reported)
-    return Wildcards([side for side, _ in removed], consensus)
+    left = [taxon for taxon in range(matrix.n_taxa) if not pruned >> taxon & 1]
+    renumbered = (taxon_set(new for new, old in enumerate(left) if s >> old & 1) for s in splits)
+    consensus = Consensus(tuple(matrix.taxa[old] for old in left), tuple(renumbered), supports)
+    return Wildcards(_whole_groups(pruned, full), consensus)

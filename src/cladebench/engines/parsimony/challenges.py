@@ -1,52 +1,297 @@
-"""Searches for optimal trees beyond those that were kept."""
+"""Searches for optimal trees on which something that the kept trees agree on is false.
 
-from collections.abc import Iterator, Sequence
+A challenge can only miss: every tree that it returns is optimal, so a range of steps is never too
+wide, and a change or a group is never dropped wrongly.
+"""
 
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from cladebench.core.analysis import Analysis
 from cladebench.core.constraints import Constraint
-from cladebench.core.matrix import Matrix
-from cladebench.core.tree import Forest, Tree
-from cladebench.engines.parsimony.coding import Columns
-from cladebench.engines.parsimony.search import (
-    Searcher,
-    Ties,
-    all_ties,
-    as_forest,
-)
-from cladebench.engines.parsimony.workspace import TIE, kernel_tree
+from cladebench.core.splits import SplitTable, meeting
+from cladebench.core.summary import SearchSummary
+from cladebench.core.tree import Forest, evenly_spaced
+from cladebench.core.work import in_order, progress
+from cladebench.engines.parsimony.plateau import IncompleteSearchWarning, Plateau
+from cladebench.engines.parsimony.scoring import Fit
+from cladebench.engines.parsimony.synapomorphies import synapomorphies
+from cladebench.engines.parsimony.walk_kernels import Seen
+from cladebench.engines.parsimony.workspace import kernel_tree
+from cladebench.engines.protocol import Task
+from cladebench.models.criterion import Criterion
 
-_MORE_TREES = 1000
+_FREE_WALKS = 100  # without an aim, from the most varied of the kept trees
+_AIMED_WALKS = 400  # in a round; where there are more ends of ranges, several share one
+_RATCHETS = 50  # likewise: they cost more, and real matrices seldom have an island to find
+_MOST_ROUNDS = 20  # a safeguard: real matrices have nothing new to show after a few
+_BATCH = 16  # challenges that run side by side, unaware of each other's finds
+_NEIGHBOURS = 300  # of each walk's end, among which to look for a tree without a group
+_FULL_EFFORT_TAXA = 150  # on larger trees, where each search costs more, there are fewer
+
+Challenge = Callable[[], list[np.ndarray]]
 
 
-def binary_optima(
-    matrix: Matrix, concavity: float | None, constraints: Sequence[Constraint], optimal: Forest
+def _effort(count: int, plateau: Plateau) -> int:
+    """How many of some challenges to make. The cost of each grows as the square of the taxa."""
+    share = min(1, _FULL_EFFORT_TAXA / plateau.task.matrix.n_taxa) ** 2
+    return max(_BATCH, int(count * share))
+
+
+def _joined(*forests: Forest) -> Forest:
+    return Forest(forests[0].taxa, np.concatenate([forest.parents for forest in forests]))
+
+
+def _group(split: int, n_taxa: int) -> Constraint:
+    return Constraint(split, split ^ ((1 << n_taxa) - 1))
+
+
+class _Survey:
+    """Gathers the optimal trees that widen a range of steps, or alter the states round a stem."""
+
+    def __init__(self, plateau: Plateau, splits: Sequence[int]) -> None:
+        self.plateau, self.matrix, self.splits = plateau, plateau.task.matrix, splits
+        self.changes = self._changes_on(plateau.trees[:1])
+        self.seen = plateau.watch(self.changes)
+        self.found = plateau.news(plateau.trees, self.seen)
+        self._drop_refuted(self.found)
+        self._tried: dict[tuple[int, int], int] = {}  # by character and direction, the steps then
+
+    def _changes_on(self, trees: Sequence[np.ndarray] | np.ndarray) -> list[tuple[int, int]]:
+        found = synapomorphies(self.matrix, self.plateau.forest(trees), self.splits)
+        return [(each.clade, each.character) for each in found]
+
+    def _drop_refuted(self, trees: list[np.ndarray]) -> None:
+        """Stop watching the changes that fail on one of some trees."""
+        if not trees or not self.changes:
+            return
+        holding = set(self._changes_on(trees))
+        rows = [row for row, change in enumerate(self.changes) if change in holding]
+        self.changes = [self.changes[row] for row in rows]
+        fewest, most, stems, columns, patterns = self.seen
+        self.seen = Seen(fewest, most, stems[rows], columns[rows], patterns[rows])
+
+    def _walk(
+        self, start: np.ndarray, seed: int, aim: np.ndarray | None = None
+    ) -> list[np.ndarray]:
+        return self.plateau.walk(start, seed, self.seen, aim)
+
+    def _ratchet(self, start: np.ndarray, seed: int, aim: np.ndarray) -> list[np.ndarray]:
+        """Head for an aim by a ratchet, which may reach another island, and then by a walk."""
+        trees = self.plateau.favouring(aim, start, seed)
+        return trees + self._walk(trees[-1], seed, aim) if trees else []
+
+    def _dislodge(self, split: int, start: np.ndarray, seed: int) -> list[np.ndarray]:
+        """Search for a tree without a split, and walk on from it."""
+        tree = self.plateau.without(_group(split, self.matrix.n_taxa), start, thorough=False)
+        return [] if tree is None else [tree, *self._walk(tree, seed)]
+
+    def _untried_ends(self) -> np.ndarray:
+        """The ends of ranges that could move, and have not been challenged where they now are.
+
+        Each row is a character, -1 or 1 for its least or most steps, and a tree of `found` there.
+        """
+        fit = Fit.of(self.matrix, self.plateau.forest(self.found))
+        ends = []
+        for direction, bound in ((-1, fit.least), (1, fit.most)):
+            for character in self.plateau.problem.characters.tolist():
+                steps = fit.steps[:, character]
+                end = steps.max() if direction > 0 else steps.min()
+                if end not in (bound[character], self._tried.get((character, direction))):
+                    self._tried[character, direction] = end
+                    holders = np.flatnonzero(steps == end)
+                    ends.append((character, direction, holders[character % len(holders)]))
+        return np.array(ends)
+
+    def _step_challenges(self, number: int) -> list[Challenge]:
+        """Walks and ratchets that try to move each end of each range, from a tree at that end."""
+        ends = self._untried_ends()
+        challenges: list[Challenge] = []
+        for way, most in ((self._walk, _AIMED_WALKS), (self._ratchet, _RATCHETS)):
+            count = min(len(ends), _effort(most, self.plateau))
+            for share in np.array_split(ends, count) if count else ():
+                characters, directions, trees = share.T
+                aim = np.zeros(self.matrix.n_characters, np.int8)
+                aim[characters] = directions
+                seed = self.plateau.seed("steps", number, len(challenges))
+                challenges.append(partial(way, self.found[trees[0]], seed, aim))
+        return challenges
+
+    def _stem_challenges(self) -> list[Challenge]:
+        """For each stem with a change, forbid in turn each group that adjoins it on some tree.
+
+        The states at a stem's ends can differ only if the tree round it does.
+        """
+        stems, firm = {split for split, _ in self.changes}, set(self.splits)
+        starts: dict[int, np.ndarray] = {}
+        for start, tree in zip(self.found, self.plateau.forest(self.found), strict=True):
+            splits, parent, n = tree.node_splits(), tree.parent.tolist(), tree.n_taxa
+            inner = range(n, len(parent) - 1)
+            ends = {end for node in inner if splits[node] in stems for end in (node, parent[node])}
+            for node in inner:
+                if splits[node] not in firm and (node in ends or parent[node] in ends):
+                    starts.setdefault(splits[node], start)
+        return [
+            partial(self._dislodge, split, start, self.plateau.seed("stem", f"{split:x}"))
+            for split, start in list(starts.items())[: _effort(_FREE_WALKS, self.plateau)]
+        ]
+
+    def _walks(self, starts: Sequence[np.ndarray], number: int) -> list[Challenge]:
+        return [
+            partial(self._walk, start, self.plateau.seed("walk", number, turn))
+            for turn, start in enumerate(starts)
+        ]
+
+    def _make(self, challenges: Sequence[Challenge]) -> list[np.ndarray]:
+        """Make some challenges, and return the trees that showed something new."""
+        news = []
+        with progress("Checking steps and changes", "searches", len(challenges)) as bar:
+            for first in range(0, len(challenges), _BATCH):
+                batch = challenges[first : first + _BATCH]
+                results = list(in_order(lambda each: each(), batch, self.plateau.task.threads))
+                news += self.plateau.news((tree for each in results for tree in each), self.seen)
+                bar.update(len(batch))
+        self.found += news
+        self._drop_refuted(news)
+        return news
+
+    def run(self) -> Forest:
+        """Challenge everything, and go on from each find until there are no more."""
+        most = _effort(_FREE_WALKS, self.plateau)
+        news = self._make(self._walks(self.plateau.varied(most), 0))
+        news += self._make(self._stem_challenges())
+        for number in range(1, _MOST_ROUNDS):
+            starts = [news[index] for index in evenly_spaced(len(news), most)] if news else []
+            news = self._make(self._step_challenges(number) + self._walks(starts, number))
+            if not news:
+                break
+        return self.plateau.forest(self.found)
+
+
+def telling_trees(
+    task: Task, analysis: Analysis, criterion: Criterion, splits: Sequence[int] = ()
 ) -> Forest:
-    """Some optimal trees, with more that differ from them only where branches would collapse."""
-    searcher = Searcher(Columns.of(matrix).problem(concavity, constraints))
-    starts = [kernel_tree(tree) for tree in optimal]
-    score = searcher.improve(0, starts[0]).score
-    ties = all_ties(searcher, starts, score, len(starts) + _MORE_TREES, collapse=False)
-    if not isinstance(ties, Ties):
-        return optimal
-    return as_forest(searcher.work, matrix.taxa, ties.trees)[0]
+    """Optimal binary trees that stand for all of them, the kept ones among them.
+
+    They have the least and most steps of every character, every state that a change on the stem
+    of one of `splits` can go from or to, and a tree without the change if there is one.
+    """
+    plateau = Plateau(task, analysis, criterion)
+    trees = plateau.whole or _joined(plateau.kept, _Survey(plateau, splits).run())
+    if not meeting(trees, [_group(split, task.matrix.n_taxa) for split in splits]).all():
+        warnings.warn(
+            "an optimal tree that lacks a group of the consensus turned up while the changes were "
+            "being checked, so the search stopped too soon; search again with more hits",
+            IncompleteSearchWarning,
+            stacklevel=1,
+        )
+    return trees
 
 
-def dispensable(
-    matrix: Matrix,
-    concavity: float | None,
-    constraints: Sequence[Constraint],
-    optimal: Tree,
-    banned: Sequence[Constraint],
-    seed: int,
-) -> Iterator[Constraint]:
-    """The forbidden groups without which a search finds a tree as good as `optimal`."""
-    columns, start = Columns.of(matrix), kernel_tree(optimal)
-    best = Searcher(columns.problem(concavity, constraints)).improve(seed, start).score
-    for group in banned:
-        searcher = Searcher(columns.problem(concavity, [*constraints, group]))
-        if searcher.has_regions:
-            node = list(map(group.shown_by, optimal.node_splits())).index(True, matrix.n_taxa)
-            found = searcher.improve_region(seed, start, node)
-        else:
-            found = searcher.improve(seed, start, searcher.brief + 10)
-        if found.score <= best + TIE:
-            yield group
+def step_ranges(
+    task: Task, analysis: Analysis, criterion: Criterion
+) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the most steps of every character, over all optimal trees.
+
+    Parameters
+    ----------
+    task
+        The matrix, and the constraints under which the trees are optimal. Its threads do not
+        change the result.
+    analysis
+        A search's result, with its trees, from any engine or from its files.
+    criterion
+        What that search minimised.
+
+    Returns
+    -------
+    Two int (characters) arrays, which cover excluded characters too.
+    """
+    steps = Fit.of(task.matrix, telling_trees(task, analysis, criterion)).steps
+    return steps.min(axis=0), steps.max(axis=0)
+
+
+class GroupChallenger:
+    """Looks for optimal trees that lack groups in which some taxa float."""
+
+    def __init__(self, task: Task, analysis: Analysis, criterion: Criterion) -> None:
+        self._plateau = Plateau(task, analysis, criterion)
+        self._firm = [_group(split, task.matrix.n_taxa) for split in analysis.consensus.splits]
+
+    @cached_property
+    def sample(self) -> Forest:
+        """All the optimal trees if they can be listed, or else a spread of them."""
+        plateau = self._plateau
+        if plateau.whole:
+            return plateau.whole
+        starts, seen = plateau.varied(_effort(_FREE_WALKS, plateau)), plateau.watch()
+        seen = seen._replace(fewest=seen.most, most=seen.fewest)  # all steps seen: no early stop
+
+        def wander(turn: int) -> np.ndarray:
+            return plateau.walk(starts[turn], plateau.seed("sample", turn), seen)[-1]
+
+        return plateau.forest(in_order(wander, range(len(starts)), plateau.task.threads))
+
+    @cached_property
+    def reserve(self) -> Forest:
+        """Many more optimal trees, which are cheaper to look through than a search is to make."""
+        plateau = self._plateau
+        near = (plateau.neighbours(kernel_tree(tree), _NEIGHBOURS) for tree in self.sample)
+        return _joined(plateau.kept, *map(plateau.forest, near))
+
+    def _is_firm(self, group: Constraint) -> bool:
+        """Whether a group follows from one that has withstood its challenge."""
+        taxa = group.inside | group.outside
+        return any(
+            group.shown_by(firm.inside) and not taxa & ~(firm.inside | firm.outside)
+            for firm in self._firm
+        )
+
+    def refute(self, groups: Sequence[Constraint]) -> Forest | None:
+        """Optimal trees that lack some of the groups, or None if all withstand their challenges.
+
+        groups: ones that every tree of `sample` has.
+        """
+        plateau = self._plateau
+        if plateau.whole:
+            return None
+        lacking = (np.flatnonzero(~meeting(self.reserve, [group])) for group in groups)
+        if rows := sorted({each[0] for each in lacking if len(each)}):
+            return self.reserve.take(np.array(rows))
+        doubted = [group for group in groups if not self._is_firm(group)]
+
+        def challenge(group: Constraint) -> np.ndarray | None:
+            start = self.sample[plateau.seed(f"{group.inside:x}") % len(self.sample)]
+            return plateau.without(group, kernel_tree(start))
+
+        found = []
+        with progress("Searching without each gained group", "groups", len(doubted)) as bar:
+            results = in_order(challenge, doubted, plateau.task.threads)
+            for group, tree in zip(doubted, results, strict=True):
+                if tree is None:
+                    self._firm.append(group)
+                else:
+                    found.append(tree)
+                bar.update()
+        return plateau.forest(found) if found else None
+
+
+def without_refuted_groups(task: Task, analysis: Analysis, criterion: Criterion) -> Analysis:
+    """An analysis less any group of its consensus that a walk among the optimal trees refutes.
+
+    A search that forbids a group can miss the trees without it, if they are few.
+    """
+    assert isinstance(analysis.facts, SearchSummary)
+    if analysis.facts.all_trees_kept:
+        return analysis
+    trees, whole = GroupChallenger(task, analysis, criterion).reserve, analysis.consensus
+    table = SplitTable.of(trees)
+    in_all = set(table.spell(np.flatnonzero(table.counts() == len(trees))))
+    rows = [row for row, split in enumerate(whole.splits) if split in in_all]
+    splits = tuple(whole.splits[row] for row in rows)
+    supports = {name: values[rows] for name, values in whole.supports.items()}
+    return replace(analysis, consensus=replace(whole, splits=splits, supports=supports))

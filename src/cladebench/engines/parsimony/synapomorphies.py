@@ -23,12 +23,18 @@ class Synapomorphy(NamedTuple):
 def synapomorphies(
     matrix: Matrix, forest: Forest, splits: Sequence[int], outgroup: int = 0
 ) -> list[Synapomorphy]:
-    """The unambiguous synapomorphies of splits that all the trees have, rooted on `outgroup`."""
+    """The changes that are unambiguous on every tree, rooted on `outgroup`, by split and character.
+
+    A split that some tree lacks has none.
+    """
     n = matrix.n_taxa
     table = SplitTable.of(forest)
-    numbers = dict(zip(table.spell(table.numbers[0]), table.numbers[0], strict=True))
-    nodes = np.array([n + np.argmax(table.numbers == numbers[s], axis=1) for s in splits], int)
-    nodes = nodes.reshape(len(splits), len(forest)).T
+    in_all = np.flatnonzero(table.counts() == len(forest))
+    numbers = dict(zip(table.spell(in_all), in_all, strict=True))
+    splits = [split for split in splits if split in numbers]
+    if not splits:
+        return []
+    nodes = np.array([n + np.argmax(table.numbers == numbers[s], axis=1) for s in splits]).T
     shape = (len(splits), matrix.n_characters)
     inner, outer = np.zeros(shape, np.uint32), np.zeros(shape, np.uint32)
     certain = np.broadcast_to(matrix.active, shape).copy()

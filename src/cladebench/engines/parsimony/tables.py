@@ -1,28 +1,31 @@
 """What the optimal trees of a lone matrix say about its characters."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from cladebench.core.analysis import Analysis
+from cladebench.core.files import Files
 from cladebench.core.matrix import Matrix
-from cladebench.core.tree import members
+from cladebench.core.tree import Forest, members
+from cladebench.engines.parsimony.challenges import telling_trees
 from cladebench.engines.parsimony.scoring import Fit
-from cladebench.engines.parsimony.synapomorphies import synapomorphies
+from cladebench.engines.parsimony.synapomorphies import Synapomorphy, synapomorphies
 from cladebench.engines.protocol import Task
 from cladebench.formats.tables import taxon_list, tsv, tsv_lines
 from cladebench.models.criterion import Criterion
 
 
-def fit_tables(matrix: Matrix, analysis: Analysis, criterion: Criterion) -> tuple[str, str]:
-    """Steps, CI and RI by character, and by tree."""
-    assert analysis.trees is not None
-    fit = Fit.of(matrix, analysis.trees)
+def _fit_tables(matrix: Matrix, kept: Forest, telling: Forest, criterion: Criterion) -> Files:
+    """Steps, CI and RI by character, and by kept tree."""
+    fit, steps = Fit.of(matrix, kept), Fit.of(matrix, telling).steps
     known = np.where(np.isin(np.arange(matrix.n_characters), list(matrix.unsupported)), np.nan, 1)
     measures = {
         "least_possible": fit.least,
         "most_possible": fit.most,
         "steps": fit.steps[0],
-        "steps_min": fit.steps.min(axis=0),
-        "steps_max": fit.steps.max(axis=0),
+        "steps_min": steps.min(axis=0),
+        "steps_max": steps.max(axis=0),
         "ci": fit.character_consistency[0],
         "ri": fit.character_retention[0],
     }
@@ -34,21 +37,19 @@ def fit_tables(matrix: Matrix, analysis: Analysis, criterion: Criterion) -> tupl
         "excluded": matrix.excluded,
     }
     trees = {
-        "tree": range(1, len(analysis.trees) + 1),
+        "tree": range(1, len(kept) + 1),
         "score": fit.score(criterion.concavity),
         "length": fit.length,
         "ci": fit.consistency,
         "ri": fit.retention,
     }
-    return tsv(columns | {name: known * values for name, values in measures.items()}), tsv(trees)
+    columns |= {name: known * values for name, values in measures.items()}
+    return {"characters.tsv": tsv(columns), "trees.tsv": tsv(trees)}
 
 
-def synapomorphy_table(task: Task, analysis: Analysis, criterion: Criterion, outgroup: int) -> str:
-    """The changes that mark each group of the consensus."""
-    assert analysis.trees is not None
-    matrix = task.matrix
+def _synapomorphy_table(matrix: Matrix, changes: Iterable[Synapomorphy]) -> str:
     rows: list[list[object]] = [["split", "character", "name", "from", "to"]]
-    for each in synapomorphies(matrix, analysis.trees, analysis.consensus.splits, outgroup):
+    for each in changes:
         ends = [
             " or ".join(matrix.state_name(each.character, state) for state in members(states))
             for states in (each.before, each.after)
@@ -56,3 +57,27 @@ def synapomorphy_table(task: Task, analysis: Analysis, criterion: Criterion, out
         name = matrix.labels.get(each.character)
         rows.append([taxon_list(each.clade, matrix.taxa), each.character + 1, name, *ends])
     return tsv_lines(rows)
+
+
+def parsimony_tables(task: Task, analysis: Analysis, criterion: Criterion, outgroup: int) -> Files:
+    """The fit of characters and trees, and the changes that mark each group of the consensus.
+
+    Ranges of steps and the changes hold for all optimal trees, whether or not they were kept.
+    """
+    assert analysis.trees is not None
+    matrix, splits = task.matrix, sorted(analysis.consensus.splits)
+    telling = telling_trees(task, analysis, criterion, splits)
+    changes = _synapomorphy_table(matrix, synapomorphies(matrix, telling, splits, outgroup))
+    return _fit_tables(matrix, analysis.trees, telling, criterion) | {"synapomorphies.tsv": changes}
+
+
+def fit_tables(matrix: Matrix, analysis: Analysis, criterion: Criterion) -> tuple[str, str]:
+    """`characters.tsv` and `trees.tsv` from the kept trees alone."""
+    assert analysis.trees is not None
+    tables = _fit_tables(matrix, analysis.trees, analysis.trees, criterion)
+    return str(tables["characters.tsv"]), str(tables["trees.tsv"])
+
+
+def synapomorphy_table(task: Task, analysis: Analysis, criterion: Criterion, outgroup: int) -> str:
+    """`synapomorphies.tsv` alone."""
+    return str(parsimony_tables(task, analysis, criterion, outgroup)["synapomorphies.tsv"])
