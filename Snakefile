@@ -22,5 +22,5 @@ include: "rules/current.smk"
 rule all:
     default_target: True
     input:
-        report=lambda wildcards: STUDY.folder(STUDY.report),
-        chores=STUDY.tidying,
+        report=lambda wildcards: schedule().folder(STUDY.report),
+        chores=lambda wildcards: schedule().tidying,

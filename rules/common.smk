@@ -1,6 +1,8 @@
 # Validates the study and its files before any job starts, and plans its jobs.
 
 import re
+from contextlib import contextmanager
+from functools import cache
 
 from cladebench.core.errors import CladebenchError, explain
 from cladebench.core.slugs import slug
@@ -17,17 +19,30 @@ def is_forced(rule):
     return asked.forceall or any(str(name).endswith(rule) for name in asked.forcerun)
 
 
-try:
-    STUDY = Schedule(
-        config,
-        study_files=[Path(file) for file in workflow.config_settings.configfiles or ()],
-        conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
-    )
+@contextmanager
+def plain_errors():
+    try:
+        yield
+    except (CladebenchError, OSError) as problem:
+        sys.exit(f"Error: {explain(problem)}")
+
+
+with plain_errors():
+    USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+    STUDY_FILES = [Path(file) for file in workflow.config_settings.configfiles or ()]
+    STUDY = Schedule(config, STUDY_FILES, USES_CONDA)
     if workflow.is_main_process:
         STUDY.check()
-        STUDY.take_stock(is_forced)
-except (CladebenchError, OSError) as problem:
-    sys.exit(f"Error: {explain(problem)}")
+
+
+@cache
+def schedule():
+    """The study, once its stored results are checked. Snakemake says what is forced only by now."""
+    if workflow.is_main_process:
+        with plain_errors():
+            STUDY.take_stock(is_forced)
+    return STUDY
+
 
 ROOT = str(STUDY.root)
 
@@ -57,16 +72,17 @@ class Jobs:
 
     def input(self, name):
         """A function that lists one of a job's inputs."""
-        return lambda wildcards: STUDY.inputs(self.job(wildcards), name)
+        return lambda wildcards: schedule().inputs(self.job(wildcards), name)
 
     def chores(self, wildcards):
-        return STUDY.before(self.job(wildcards))
+        return schedule().before(self.job(wildcards))
 
     def request(self, wildcards):
         return self.job(wildcards).request.model_dump_json()
 
     def order(self, wildcards):
-        return STUDY.order(self.job(wildcards), wildcards.key)
+        with plain_errors():
+            return schedule().order(self.job(wildcards), wildcards.key)
 
     def environment(self, wildcards):
         return self.job(wildcards).environment
@@ -91,6 +107,14 @@ def stored(folder):
 
 def stored_tables(folder):
     return report(stored(folder), patterns=["tables/{table}.tsv"], category="Tables")
+
+
+def shown(wildcards):
+    """The inputs of a path of the manual. Snakemake would take it for current if it were there."""
+    if not schedule().up_to_date:
+        workflow.dag.forcefiles.add(f"{ROOT}/{wildcards.path}")
+    with plain_errors():
+        return schedule().showing(wildcards.path)
 
 
 def any_of(methods):

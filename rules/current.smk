@@ -13,7 +13,7 @@ rule set_aside:
     localrule: True
     params:
         root=lambda wildcards: ROOT,
-        current=lambda wildcards: list(map(str, STUDY.current_folders)),
+        current=lambda wildcards: list(map(str, schedule().current_folders)),
     script:
         "../scripts/set_aside.py"
 
@@ -21,7 +21,7 @@ rule set_aside:
 rule show_file:
     """Let a file of the manual be asked for by its path."""
     input:
-        result=ancient(lambda wildcards: STUDY.showing(wildcards.path)),
+        result=ancient(shown),
     output:
         shown=update(f"{ROOT}/{{path}}"),
     log:
@@ -38,8 +38,3 @@ use rule show_file as show_folder with:
         shown=update(directory(f"{ROOT}/{{path}}")),
     wildcard_constraints:
         path=r"(matrices|analyses|hypotheses)/.+",
-
-
-# Snakemake would take a path for current just because it is there.
-if not STUDY.up_to_date and workflow.is_main_process:
-    workflow.dag_settings.forcerun |= {rules.show_file.name, rules.show_folder.name}

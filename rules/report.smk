@@ -11,7 +11,12 @@ rule draw_figures:
         scores=ancient(FIGURES.input("scores")),
         chores=ancient(FIGURES.chores),
     output:
-        result=report(stored(FIGURES.result), patterns=["{figure}.png", "{figure}.pdf"], caption="captions/figure.rst", category="Figures"),
+        result=report(
+            stored(FIGURES.result),
+            patterns=["{figure}.png", "{figure}.pdf"],
+            caption="captions/figure.rst",
+            category="Figures",
+        ),
     log:
         FIGURES.log,
     benchmark:
