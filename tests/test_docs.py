@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 from helpers import ROOT
 
-from cladebench.study.preflight import read_study_file
+from cladebench.study.study_file import read_study_file
 
 
 def test_generated_files_are_current():

@@ -14,12 +14,16 @@ import numpy as np
 import pytest
 import yaml
 from bs4 import BeautifulSoup
-from helpers import FISHES, ROOT, cladebench, needs, program, rows_of, run_study
+from helpers import FISHES, ROOT, cladebench, matrix_of, needs, program, rows_of, run_study
 from oracles import quartet_counts
 
-from cladebench import CladebenchError, read_analysis, read_matrix, read_tree
+from cladebench import CladebenchError, read_analysis, read_tree
+from cladebench.cli.run import _with_shipped_profiles
+from cladebench.formats.matrix_writers import nexus_matrix
 from cladebench.study.plan import make_plan
-from cladebench.study.preflight import preflight, read_study_file
+from cladebench.study.preflight import preflight
+from cladebench.study.study_file import read_study_file
+from cladebench.workflow.schedule import Schedule
 
 NASTY = """=it's "$(touch x)"; <script>alert(1)</script> $a_b$"""
 SMALL = {
@@ -110,47 +114,91 @@ def test_snakemakes_own_report(finished):
     assert "methods--d.png" in (finished / "own.html").read_text()
 
 
-def test_edits_rerun_only_what_they_touch(finished):
-    def planned(study):
-        try:
-            said = run_study(finished, study, "--dry-run")
-        finally:
-            (finished / "study.yaml").write_text(yaml.safe_dump(SMALL, sort_keys=False))
-        return set(re.findall(r"output: results/s/((?:matrices|analyses|scores)/\S+)", said))
+def test_edits_rerun_only_what_they_touch(finished, monkeypatch):
+    monkeypatch.chdir(finished)
 
-    assert planned(changed("figures", "dpi", to=70)) == set()
-    assert planned(changed("thresholds", to={"gc": [0, 50]})) == {"scores/d/equal.npz"}
+    def planned(study):
+        (schedule := Schedule(study)).take_stock()
+        return {place for place, job in schedule.jobs.items() if job not in schedule.current}
+
+    last = {"figures", "report"}
+    assert planned(SMALL) == set()
+    assert planned(changed("figures", "dpi", to=70)) == last
+    assert planned(changed("thresholds", to={"gc": [0, 50]})) == {"scores/d/equal", "tables", *last}
     added = planned(changed("methods", "k3", to={"type": "parsimony", "concavity": 3}))
-    assert added == {"analyses/d/k3/batch-001", "analyses/d/k3/batch-002", "scores/d/k3.npz"}
+    own = {"analyses/d/k3/batch-001", "analyses/d/k3/batch-002", "scores/d/k3"}
+    assert added == {*own, "tables", *last}
     more = planned(changed("datasets", "d", "replicates", to=5))
     assert "analyses/d/equal/batch-003" in more and not any("batch-001" in each for each in more)
 
 
-def test_edits_count_in_a_copy_without_snakemakes_records(finished, tmp_path):
-    shutil.copytree(
-        finished / "results", tmp_path / "results", ignore=shutil.ignore_patterns("*.log")
-    )
-    assert "Nothing to be done" in run_study(tmp_path, SMALL, "--dry-run")
-    said = run_study(tmp_path, changed("methods", "equal", "replicates", to=41), "--dry-run")
-    assert set(re.findall(r"output: results/s/analyses/d/(\S+)/", said)) == {"equal"}
+def test_another_batch_size_and_more_replicates_repeat_no_analysis(finished, tmp_path):
+    shutil.copytree(finished / "results", tmp_path / "results")
+    study = changed("datasets", "d", "replicates", to=4) | {"batch_size": 5}
+    said = run_study(tmp_path, study, "--verbose", "--until", "infer_trees")
+    assert set(re.findall(r"reason: ([\w ]+)", said)) == {"Missing output files"}
+    logs = (tmp_path / "results/s/logs/analyses/d/equal").glob("batch-001-*.log")
+    assert sum(log.read_text().count("no inference is needed") for log in logs) == 3
+    assert len(list(tmp_path.glob("results/s/analyses/d/equal/*/*/summary.json"))) == 4
 
 
-def test_restored_results_and_a_matrix_that_looks_old_are_not_taken_as_current(tmp_path):
-    path, made = tmp_path / "m.phy", tmp_path / "results/s/matrices/d/batch-001/m/matrix.nex"
-    study = SMALL | {"datasets": {"d": {"matrices": "m.phy"}}}
+def test_every_job_keeps_a_benchmark(finished):
+    root = finished / "results/s"
+    assert len(list(root.glob("logs/benchmarks/analyses/d/*/*.tsv"))) == 4
+    assert "max_rss" in next(root.glob("logs/benchmarks/report-*.tsv")).read_text()
 
-    def first_cell():
-        run_study(tmp_path, study, "--until", "prepare_matrices")
-        return read_matrix(made).describe_cell(0, 0)
 
-    for cell in "01":
-        path.write_text(f"4 1\na {cell}\nb 0\nc 1\nd 1\n")
-        os.utime(path, (1e9, 1e9))
-        assert first_cell() == cell
-        shutil.copytree(tmp_path / "results", tmp_path / f"copy-{cell}")
-    shutil.rmtree(tmp_path / "results")
-    (tmp_path / "copy-0").rename(tmp_path / "results")
-    assert first_cell() == "1"
+def test_the_terminal_gets_the_answer_and_a_log_gets_the_rest(finished):
+    said = cladebench("run", cwd=finished)
+    assert said.startswith("Caution: ") and said.endswith("Report: results/s/report.html\n")
+    assert "- Counting quartets on 3 matrices" in said and "Building DAG" not in said
+    assert "Building DAG" in (finished / "results/s/logs/snakemake.log").read_text()
+
+
+@pytest.mark.parametrize("words", [["--profile", "slurm"], ["--profile=slurm"]])
+def test_either_spelling_finds_a_shipped_profile(words):
+    assert list(_with_shipped_profiles(words)) == ["--profile", str(ROOT / "profiles/slurm")]
+
+
+def test_ctrl_c_stops_the_jobs_without_a_traceback(tmp_path):
+    method = {"type": "command", "command": program(tmp_path, "touch started; sleep 600")}
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(SMALL | {"methods": {"own": method}}))
+    words = [Path(sys.executable).with_name("cladebench"), "run"]
+    with subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+        while run.poll() is None and not list(tmp_path.rglob("started")):
+            time.sleep(0.05)
+        run.send_signal(signal.SIGINT)
+        assert (run.communicate(timeout=60)[1], run.returncode) == ("Interrupted.\n", 130)
+    assert not list(tmp_path.glob(".snakemake/locks/*"))
+
+
+def test_the_consensus_rule_and_a_reanalysis_by_ci(tmp_path):
+    """Two methods agree only on t1 + t2, and one matrix of the two has no homoplasy."""
+    columns = {"clean": ["110000", "001100", "000011"], "noisy": ["110000", "101000", "100010"]}
+    for name, each in columns.items():
+        (tmp_path / f"{name}.nex").write_text(nexus_matrix(matrix_of(*each)))
+    (tmp_path / "true.nwk").write_text("((t1,t2),(t3,t4),(t5,t6));")
+    methods = {
+        name: {"type": "parsimony", "replicates": 20, "constraints": {"require": clades}}
+        for name, clades in (
+            ("right", [["t1", "t2"], ["t3", "t4"], ["t5", "t6"]]),
+            ("wrong", [["t1", "t2"], ["t3", "t5"], ["t4", "t6"]]),
+        )
+    }
+    methods["both"] = {"type": "consensus", "of": ["right", "wrong"]}
+    dataset = {"matrices": "*.nex", "tree": "true.nwk", "reanalyse_min_ci": 0.9}
+    run_study(tmp_path, {"name": "s", "datasets": {"d": dataset}, "methods": methods}, "--", TABLES)
+    root = tmp_path / "results/s"
+    [shared] = rows_of(root / "analyses/d/both/batch-001/clean/splits.tsv")
+    assert (shared["split"], shared["symmetric-gc"]) == ("t3,t4,t5,t6", "100")
+    assert [row["ci"] for row in rows_of(root / "tables/replicates.tsv")] == ["1", "0.6"]
+    found = {
+        (row["dataset"], row["method"]): (row["replicates"], row["s"], row["d"], row["r"])
+        for row in rows_of(tmp_path / TABLES)
+        if (row["support"], row["unit"], row["threshold"]) == ("symmetric-gc", "splits", "0")
+    }
+    assert found["d", "both"] == ("2", "1", "0", "2")
+    assert found["d, CI from 0.9", "wrong"] == ("1", "1", "2", "0")
 
 
 def test_a_killed_study_on_one_core_and_in_one_batch_gives_the_same_tables(finished, tmp_path):
@@ -161,7 +209,7 @@ def test_a_killed_study_on_one_core_and_in_one_batch_gives_the_same_tables(finis
         [Path(sys.executable).with_name("cladebench"), *words], cwd=tmp_path, **quiet
     ) as run:
         while run.poll() is None and not list(
-            tmp_path.glob("results/s/logs/analyses/d/*/*.partial")
+            tmp_path.glob("results/s/store/analyses/d/*/*/*.unfinished")
         ):
             time.sleep(0.01)
         os.killpg(run.pid, signal.SIGKILL)
@@ -192,7 +240,7 @@ def test_a_failing_program_names_its_matrix_and_leaves_no_result(tmp_path, metho
     study = SMALL | {"methods": {"own": own | {"type": method, "time_limit": 1}}}
     said = run_study(tmp_path, study, "--cores", "1", ok=False)
     assert re.search(rf"matrix 000\d, method own: .*{cause}.*\nLog: results/s/logs/\S+log", said)
-    assert not list(tmp_path.glob("results/s/[at]*/**/*.*"))
+    assert not list(tmp_path.glob("results/s/[at]*/**/*.*")) and "Building DAG" not in said
 
 
 def test_a_conflict_becomes_hypotheses_and_its_characters_are_found(tmp_path):
@@ -215,7 +263,7 @@ def test_a_conflict_becomes_hypotheses_and_its_characters_are_found(tmp_path):
 
     text = (tmp_path / "study.yaml").read_text().replace("methods:", block + "    map: 7\nmethods:")
     (tmp_path / "study.yaml").write_text(text)
-    assert "rule infer_trees" not in cladebench("run", cwd=tmp_path)
+    assert "rule infer_trees" not in cladebench("run", "--verbose", cwd=tmp_path)
     rows = {(row["method"], row["hypothesis"]): row for row in rows_of(folder / "hypotheses.tsv")}
     assert [rows["equal", f"as in {name}"]["cost"] for name in methods] == ["0", "1"]  # 3 against 2
     assert float(rows["mk", "as in mk"]["posterior"]) > 50
@@ -305,7 +353,7 @@ QUESTION = {"matrices": str(FISHES), "hypotheses": {"b": {"forbid": ["Dubius", "
 )
 def test_a_bad_study_stops_before_any_job(study, message):
     with pytest.raises(CladebenchError, match=message):
-        preflight(make_plan(study))
+        Schedule(study).check()
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("config/**/*.yaml")), ids=lambda path: path.stem)

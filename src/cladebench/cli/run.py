@@ -1,5 +1,6 @@
 """`cladebench run`."""
 
+import io
 import os
 import re
 import shlex
@@ -7,7 +8,7 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, suppress
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +91,11 @@ def main(arguments: Namespace) -> None:
     given = [f"--snakefile={WORKFLOW / 'Snakefile'}", f"--configfile={study}"]
     if not any(map(_SETS_CORES.match, words)):
         given.append("--cores=all")
-    parser, options = parse_args([*given, *_with_shipped_profiles(words)])
+    with redirect_stderr(io.StringIO()) as said:  # which profiles it uses, or what is wrong
+        try:
+            parser, options = parse_args([*given, *_with_shipped_profiles(words)])
+        except SystemExit:
+            sys.exit(f"Error: {said.getvalue().rpartition('error: ')[2].strip()}")
     with _interruptible(), watched("--verbose" in arguments.words) as watcher:
         succeeded = args_to_api(options, parser)
     if not succeeded:

@@ -33,7 +33,7 @@ class Support:
     stored_as
         Its name in `Consensus.supports`, if that is another.
     lowest
-        The lowest threshold of its series.
+        The threshold at which its series is cut, if it is.
     own_consensus
         Whether it belongs to a consensus of its own, in `Analysis.compatible`.
     """
@@ -41,7 +41,7 @@ class Support:
     name: str
     scale: Scale
     stored_as: str | None = None
-    lowest: float = -np.inf
+    lowest: float | None = None
     own_consensus: bool = False
 
     @classmethod

@@ -42,4 +42,5 @@ class ThresholdSettings(Settings):
             Scale.BREMER_IMPLIED: self.bremer_implied,
             Scale.NONE: (0,),
         }[support.scale]
-        return tuple(sorted({level for level in levels if level >= support.lowest}))
+        lowest = min(levels) if support.lowest is None else support.lowest
+        return tuple(sorted({level for level in levels if level >= lowest}))
