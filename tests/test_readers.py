@@ -111,7 +111,7 @@ def test_overrides_and_what_cannot_be_analysed(tmp_path):
         ("xread 100001 4\n", "past the limit of 100,000"),
         (nexus(PLAIN)[:-12], "the file ends inside MATRIX"),
         (SAME["tnt"].replace("b 0", "b O"), "taxon 'b', cell 1: 'O' would be state 24"),
-        ("Dear editor,\n", "not a NEXUS, TNT, PHYLIP, CSV or TSV matrix"),
+        ("Dear editor,\n", "not a NEXUS, TNT, PHYLIP, NeXML, CSV or TSV matrix"),
     ],
 )
 def test_malformed_files_get_their_line_taxon_and_cause(text, message):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -42,6 +42,21 @@ def as_ranges(columns: Iterable[int]) -> str:
     return " ".join(str(low) if low == high else f"{low}-{high}" for low, high in runs)
 
 
+Assumption = Literal["ordering", "weights", "exclusion", "deletion", "gaps"]
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Text that would change an analysis but cannot be followed, so that the user must decide.
+
+    characters: those that it would change, or None if it could be any.
+    """
+
+    about: Assumption
+    cause: str
+    characters: tuple[int, ...] | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Matrix:
     """Taxa by characters. Arrays count from 0; everything that users see counts from 1.
@@ -64,6 +79,8 @@ class Matrix:
         Taxa that analyses leave out.
     notes
         Parts of the file that were not used, or that changed what is analysed.
+    doubts
+        What a reader leaves for the user's settings to decide. `read_matrix` returns none.
     """
 
     taxa: tuple[str, ...]
@@ -78,6 +95,7 @@ class Matrix:
     unsupported: Mapping[int, str] = field(default_factory=dict)
     deleted: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
 
     @classmethod
     def from_cells(cls, taxa: Sequence[str], cells: np.ndarray, **given: Any) -> "Matrix":

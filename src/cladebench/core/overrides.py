@@ -1,17 +1,18 @@
 """Applying a user's changes to the assumptions that a matrix file states."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
 from cladebench.core.errors import InputError, concerning
-from cladebench.core.matrix import Matrix
+from cladebench.core.matrix import Doubt, Matrix, as_ranges
 from cladebench.core.names import find_taxa
 from cladebench.core.settings import Characters, Names, Settings
 
 STEP_MATRIX = "step matrix"
+_FAR_BELOW_NINE = "012345"  # a 9 beside only these states is more likely a code for "unknown"
 
 
 class MatrixSettings(Settings):
@@ -31,6 +32,19 @@ class MatrixSettings(Settings):
     """Taxa to use although the file deletes them."""
     delete: Names = ()
     """Taxa to leave out."""
+    header: bool | None = None
+    """Whether a table's first row names the characters. Unset: told from the row, and a table
+    that leaves it in doubt is refused."""
+    transpose: bool | None = None
+    """Whether a table has a column for each taxon, instead of a row. Unset: a row, and a table
+    that looks transposed is refused."""
+    sheet: str = ""
+    """The sheet to read, in a workbook that has several."""
+    nine: Literal["state", "missing", "gap"] | None = None
+    """What the symbol 9 means. Unset: a state, and an ordered character whose 9 stands far above
+    its other states is refused."""
+    gaps_as_missing: bool = False
+    """Count gaps as missing although the file asks to count them as a state."""
 
 
 def select_characters(ranges: str, count: int) -> np.ndarray:
@@ -45,8 +59,69 @@ def select_characters(ranges: str, count: int) -> np.ndarray:
     return chosen
 
 
+def _states_written(matrix: Matrix, symbols: str) -> np.uint32:
+    """The set of the states that have these symbols."""
+    states = (state for state, symbol in enumerate(matrix.symbols) if symbol in symbols)
+    return np.uint32(sum(1 << state for state in states))
+
+
+def _with_nines_unscored(matrix: Matrix, as_gaps: bool) -> Matrix:
+    nines = matrix.cells & _states_written(matrix, "9") > 0
+    cells = np.where(nines, np.uint32(0), matrix.cells)
+    return replace(matrix, cells=cells, gaps=matrix.gaps | nines if as_gaps else matrix.gaps)
+
+
+def _with_nines_checked(matrix: Matrix) -> Matrix:
+    """Refuse a 9 that would cost many steps if, as in many older matrices, it means "unknown"."""
+    nine, low = _states_written(matrix, "9"), _states_written(matrix, _FAR_BELOW_NINE)
+    used = np.bitwise_or.reduce(matrix.cells, axis=0)
+    apart = (used & ~low == nine) & (used & nine > 0) & (used & low > 0) & matrix.active
+    for character in np.flatnonzero(apart).tolist():
+        if matrix.symbols.index("9") in matrix.state_labels.get(character, {}):
+            apart[character] = False  # the file gives the state a name
+
+    def cause(characters: np.ndarray) -> str:
+        listed = as_ranges(np.flatnonzero(characters))
+        return f"9 stands far above the other states of character {listed}"
+
+    if (apart & matrix.ordered).any():
+        raise InputError(
+            f"{cause(apart & matrix.ordered)}, which is ordered. Say what 9 means with "
+            "--nine missing, --nine gap or --nine state (in a study file, nine: missing)"
+        )
+    if not apart.any():
+        return matrix
+    note = f"{cause(apart)}, and is read as a state; if it means unknown, set --nine missing"
+    return replace(matrix, notes=(*matrix.notes, note))
+
+
+def _remedy(doubt: Doubt) -> str:
+    """The settings that would decide a doubt."""
+    which = "all" if doubt.characters is None else as_ranges(doubt.characters)
+    remedies = {
+        "ordering": f'--ordered and --unordered, which between them must cover "{which}"',
+        "exclusion": f'--exclude and --include, which between them must cover "{which}"',
+        "weights": f'--weights, which must cover "{which}"',
+        "deletion": "--delete or --restore",
+        "gaps": "--gaps-as-missing",
+    }
+    return remedies[doubt.about]
+
+
+def _settled(doubt: Doubt, matrix: Matrix, decided: np.ndarray | bool) -> str:
+    """A note on a doubt, if the settings decide every character that it concerns."""
+    undecided = ~np.broadcast_to(decided, matrix.n_characters)
+    if undecided[slice(None) if doubt.characters is None else list(doubt.characters)].any():
+        in_study = "gaps_as_missing: true" if doubt.about == "gaps" else "keys of the same names"
+        raise InputError(
+            f"{doubt.cause}. Correct the file, or override it with {_remedy(doubt)} "
+            f"(in a study file, {in_study})"
+        )
+    return f"not used: {doubt.cause}"
+
+
 def overridden(matrix: Matrix, settings: MatrixSettings) -> Matrix:
-    """The matrix with the user's ordering, exclusions, weights and deletions."""
+    """The matrix with the user's changes, which must decide any doubts that its file left."""
 
     def chosen(name: str, ranges: str) -> np.ndarray:
         with concerning(name):
@@ -64,7 +139,7 @@ def overridden(matrix: Matrix, settings: MatrixSettings) -> Matrix:
         deleted -= set(find_taxa(settings.restore, matrix.taxa))
         deleted |= set(find_taxa(settings.delete, matrix.taxa))
     retyped = ordered | unordered
-    return replace(
+    matrix = replace(
         matrix,
         ordered=matrix.ordered & ~unordered | ordered,
         excluded=matrix.excluded & ~include | exclude,
@@ -76,3 +151,18 @@ def overridden(matrix: Matrix, settings: MatrixSettings) -> Matrix:
             if not (kind.startswith(STEP_MATRIX) and retyped[character])
         },
     )
+    if settings.nine is None:
+        matrix = _with_nines_checked(matrix)
+    elif settings.nine != "state":
+        matrix = _with_nines_unscored(matrix, as_gaps=settings.nine == "gap")
+    if not matrix.doubts:
+        return matrix
+    decided: dict[str, np.ndarray | bool] = {
+        "ordering": retyped,
+        "exclusion": include | exclude,
+        "weights": chosen("weights", " ".join(settings.weights)),
+        "deletion": bool(settings.delete or settings.restore),
+        "gaps": settings.gaps_as_missing or not matrix.gaps[:, matrix.active].any(),
+    }
+    notes = dict.fromkeys(_settled(each, matrix, decided[each.about]) for each in matrix.doubts)
+    return replace(matrix, notes=(*matrix.notes, *notes), doubts=())

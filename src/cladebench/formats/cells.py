@@ -68,6 +68,10 @@ class Alphabet:
             if not first or not last or (first | last) & MATCH or last < first:
                 return 0
             value |= 2 * last - first if high else first
+        return self.settled(value)
+
+    def settled(self, value: int) -> int:
+        """The value of a cell that lists several things, perhaps a gap or `?` among them."""
         if value >= MISSING:  # a gap counts as missing, so the cell allows any state
             self.partly_missing |= value % MISSING > 0
             return GAP if value == GAP else MISSING

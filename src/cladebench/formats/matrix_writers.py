@@ -1,9 +1,20 @@
 """Writing matrices."""
 
+import re
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 
 from cladebench.core.matrix import SYMBOLS, Matrix, as_ranges
 from cladebench.formats.commands import quote
+
+_LONGEST_ROW = 90_000  # MrBayes fails on a word of 99,990 letters
+_OUR_START = re.compile(
+    r"#NEXUS\nBEGIN DATA;\nDIMENSIONS NTAX=\d+ NCHAR=\d+;\n"
+    r'FORMAT DATATYPE=STANDARD( RESPECTCASE)? MISSING=\? GAP=- SYMBOLS="\S+"( INTERLEAVE)?;\n'
+)
+_OUR_ORDERING = "\n;\nEND;\nBEGIN ASSUMPTIONS;\nTYPESET * current = "
 
 
 def written_rows(matrix: Matrix, brackets: str = "{}", symbols: str = SYMBOLS) -> list[str]:
@@ -31,15 +42,40 @@ def _used_symbols(matrix: Matrix) -> str:
     return matrix.symbols[: max(2, int(matrix.cells.max(initial=0)).bit_length(), *named)]
 
 
+def _pages(matrix: Matrix, symbols: str) -> list[list[str]]:
+    """Each taxon's cells, on as many pages as it takes to keep every row short enough."""
+    rows = written_rows(matrix, symbols=symbols)
+    if max(map(len, rows)) <= _LONGEST_ROW:
+        return [rows]
+    most_states = np.bitwise_count(matrix.cells).max(axis=0).astype(int)
+    widths = np.where(most_states > 1, most_states + len("{}"), 1)
+    page_of = np.cumsum(widths) // _LONGEST_ROW
+    starts = np.unique(page_of, return_index=True)[1]
+    return [
+        written_rows(
+            replace(matrix, cells=matrix.cells[:, start:stop], gaps=matrix.gaps[:, start:stop]),
+            symbols=symbols,
+        )
+        for start, stop in pairwise([*starts, matrix.n_characters])
+    ]
+
+
+def is_written_by_us(text: str) -> bool:
+    """Whether a text is one that `nexus_matrix` wrote with an ordering, going by its layout."""
+    return bool(_OUR_START.match(text)) and _OUR_ORDERING in text
+
+
 def nexus_data(matrix: Matrix, with_labels: bool = False) -> str:
     """A NEXUS file with only a DATA block."""
     symbols = _used_symbols(matrix)
     case = " RESPECTCASE" if len(set(symbols.lower())) < len(symbols) else ""
+    pages = _pages(matrix, symbols)
+    layout = " INTERLEAVE" if len(pages) > 1 else ""
     lines = [
         "#NEXUS",
         "BEGIN DATA;",
         f"DIMENSIONS NTAX={matrix.n_taxa} NCHAR={matrix.n_characters};",
-        f'FORMAT DATATYPE=STANDARD{case} MISSING=? GAP=- SYMBOLS="{symbols}";',
+        f'FORMAT DATATYPE=STANDARD{case} MISSING=? GAP=- SYMBOLS="{symbols}"{layout};',
     ]
     entries = []
     for character in sorted({*matrix.labels, *matrix.state_labels}) if with_labels else ():
@@ -49,8 +85,9 @@ def nexus_data(matrix: Matrix, with_labels: bool = False) -> str:
         entries.append(f"  {character + 1} {label} / {' '.join(states)}")
     if entries:
         lines += ["CHARSTATELABELS", ",\n".join(entries) + ";"]
-    rows = _table([quote(name) for name in matrix.taxa], written_rows(matrix, symbols=symbols))
-    return "\n".join([*lines, "MATRIX", *rows, ";", "END;", ""])
+    taxa = [quote(name) for name in matrix.taxa]
+    rows = "\n\n".join("\n".join(_table(taxa, page)) for page in pages)
+    return "\n".join([*lines, "MATRIX", rows, ";", "END;", ""])
 
 
 def nexus_matrix(matrix: Matrix) -> str:

@@ -1,111 +1,79 @@
 """Reading a NEXUS matrix, block by block."""
 
-from collections.abc import Mapping, Sequence
-
-import numpy as np
+from collections.abc import Sequence
 
 from cladebench.core.errors import InputError
-from cladebench.core.matrix import MAX_STATES, Matrix, check_size
-from cladebench.core.names import listing, name_key
-from cladebench.formats.commands import Command, split_blocks, unquote
+from cladebench.core.matrix import Matrix
+from cladebench.core.names import listing
+from cladebench.formats.commands import Command, split_blocks
+from cladebench.formats.joining import join, spans_of
 from cladebench.formats.nexus_assumptions import Assumptions
-from cladebench.formats.nexus_characters import (
-    CharactersBlock,
-    options,
-    read_characters,
-    read_taxa,
-)
+from cladebench.formats.nexus_characters import CharactersBlock, TaxaBlocks, keyword_of, title_key
+from cladebench.formats.nexus_strays import stray_doubts
 
-_ASSUMING = ("assumptions", "sets", "paup", "mrbayes")
-
-
-def _join(blocks: Sequence[CharactersBlock], spans: Sequence[range]) -> Matrix:
-    """The blocks side by side. A taxon that a block lacks is unscored there."""
-    matrices = [block.matrix for block in blocks if block.matrix is not None]
-    if not matrices:
-        kinds = listing(sorted({block.datatype for block in blocks}))
-        raise InputError(f"the file has only {kinds} data, and no discrete (standard) characters")
-    if len(blocks) == 1:
-        return matrices[0]
-    taxa: dict[str, str] = {}
-    for matrix in matrices:
-        taxa |= {name_key(name): name for name in matrix.taxa if name_key(name) not in taxa}
-    check_size(len(taxa), spans[-1].stop)
-    rows = {key: row for row, key in enumerate(taxa)}
-    cells = np.zeros((len(taxa), spans[-1].stop), np.uint32)
-    gaps = np.zeros(cells.shape, bool)
-    labels: dict[int, str] = {}
-    states: dict[int, Mapping[int, str]] = {}
-    unsupported: dict[int, str] = {}
-    parts = []
-    for block, span in zip(blocks, spans, strict=True):
-        parts.append(f"{span.start + 1}-{span.stop} ({block.title or block.datatype})")
-        if block.matrix is None:
-            unsupported |= dict.fromkeys(span, block.datatype)
-            continue
-        where = [rows[name_key(name)] for name in block.matrix.taxa], slice(span.start, span.stop)
-        cells[where], gaps[where] = block.matrix.cells, block.matrix.gaps
-        labels |= {span[c]: label for c, label in block.matrix.labels.items()}
-        states |= {span[c]: names for c, names in block.matrix.state_labels.items()}
-        unsupported |= {span[c]: kind for c, kind in block.matrix.unsupported.items()}
-    notes = [note for matrix in matrices for note in matrix.notes]
-    notes.append(f"the file's matrices are joined, as characters {listing(parts, 20)}")
-    return Matrix.from_cells(
-        list(taxa.values()),
-        cells,
-        gaps=gaps,
-        symbols=max((matrix.symbols for matrix in matrices), key=len)[:MAX_STATES],
-        labels=labels,
-        state_labels=states,
-        unsupported=unsupported,
-        notes=tuple(notes),
-    )
+MATRIX_BLOCKS = ("data", "characters")
+_TAXA_COMMANDS = ("title", "dimensions", "taxlabels", "ids", "blockid")
+_PROGRAM_BLOCKS = ("paup", "mrbayes")
+_ASSUMING_BLOCKS = (*MATRIX_BLOCKS, "assumptions", "sets", *_PROGRAM_BLOCKS)
 
 
-def _title_key(title: str) -> str:
-    return name_key(unquote(title)).casefold()
+def _lend_labels(lender: CharactersBlock, blocks: Sequence[CharactersBlock]) -> None:
+    """Give the labels of a block that has no matrix to the one matrix that they can describe."""
+    fitting = [block for block in blocks if lender.width in (0, block.width)]
+    if len(fitting) != 1:
+        raise lender.labels[0].error("these labels are in a block that has no MATRIX")
+    fitting[0].labels += lender.labels
 
 
-def _find(commands: Sequence[Command], keyword: str) -> Command | None:
-    return next((command for command in commands if command.keyword == keyword), None)
+def _not_used(block: str, commands: Sequence[Command]) -> str:
+    """How to name, in a note, the commands of a block that were passed over."""
+    if block in ("taxa", *_ASSUMING_BLOCKS):
+        keywords = dict.fromkeys(command.keyword[:30] for command in commands)
+        return f"{block.upper()} commands ({listing(list(keywords), 20)})"
+    if not block:
+        return f"text outside any block (line {commands[0].line()})"
+    return f"{block.upper()} block" + ("" if commands[-1].finished else ", which breaks off")
 
 
 def read_nexus(text: str) -> Matrix:
     """The matrix of a NEXUS file, with the assumptions that the file makes current."""
-    taxa: list[str] = []
-    taxa_blocks: dict[str, list[str]] = {}
+    taxa_blocks = TaxaBlocks()
     blocks: list[CharactersBlock] = []
-    spans: list[range] = []
-    later: list[tuple[str, Sequence[Command], int]] = []
-    unused: list[str] = []
-    for name, commands in split_blocks(text):
+    lenders: list[CharactersBlock] = []
+    later: list[tuple[str, Sequence[Command], int]] = []  # each with the matrix that it follows
+    for name, commands in split_blocks(text, ("taxa", *_ASSUMING_BLOCKS)):
         if name == "taxa":
-            taxa = read_taxa(commands)
-            title = _find(commands, "title")
-            taxa_blocks[_title_key(" ".join(title.words()) if title else "")] = taxa
-        elif name in ("data", "characters"):
-            link = _find(commands, "link")
-            linked = taxa_blocks.get(_title_key(options(link).get("taxa", ""))) if link else None
-            blocks.append(read_characters(commands, linked or taxa))
-            start = spans[-1].stop if spans else 0
-            spans.append(range(start, start + blocks[-1].width))
-            later.append((name, blocks[-1].other_commands, len(blocks) - 1))
-        elif name in _ASSUMING:
-            later.append((name, commands, len(blocks) - 1))
-        else:
-            outside = f"text outside any block (line {commands[0].line()})" if not name else ""
-            unused.append(outside or f"{name.upper()} block")
+            taxa_blocks.add(commands)
+            commands = [
+                command for command in commands if keyword_of(command) not in _TAXA_COMMANDS
+            ]
+        elif name in MATRIX_BLOCKS:
+            block = CharactersBlock(commands, taxa_blocks.linked_to(commands))
+            (lenders if block.only_labels else blocks).append(block)
+            commands = block.other_commands
+        later.append((name, commands, max(len(blocks) - 1, 0)))
+    for lender in lenders:
+        _lend_labels(lender, blocks)
     if not blocks:
         raise InputError("the file has no DATA or CHARACTERS block")
-    matrix = _join(blocks, spans)
-    titled = {_title_key(b.title): span for b, span in zip(blocks, spans, strict=True) if b.title}
-    numbered = taxa if set(taxa) >= set(matrix.taxa) else matrix.taxa
-    assumptions = Assumptions(matrix, titled, numbered)
-    for name, listed, block in later:
-        assumptions.span = spans[max(block, 0)]
-        skipped = [command.keyword[:30] for command in listed if not assumptions.apply(command)]
+    parts = [block.read() for block in blocks]
+    matrix, spans = join(parts), spans_of(parts)
+    titled = {title_key(part.title): span for part, span in zip(parts, spans, strict=True)}
+    taxa = taxa_blocks.latest
+    assumptions = Assumptions(
+        matrix, titled, taxa if set(taxa) >= set(matrix.taxa) else matrix.taxa
+    )
+    unused = []
+    for name, listed, index in later:
+        assumptions.enter(spans[index], program=name in _PROGRAM_BLOCKS)
+        skipped = []
+        for command in listed:
+            placed = name in _ASSUMING_BLOCKS and assumptions.apply(command)
+            assumptions.doubts += stray_doubts(assumptions, command, name, placed)
+            if not placed:
+                skipped.append(command)
         if skipped:
-            unused.append(f"{name.upper()} commands ({listing(list(dict.fromkeys(skipped)), 20)})")
+            unused.append(_not_used(name, skipped))
     if unused:
         assumptions.notes.append(f"not used: {listing(list(dict.fromkeys(unused)), 20)}")
     return assumptions.result()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cladebench.core.errors import InputError
-from cladebench.core.names import name_key, suggestion
+from cladebench.core.names import name_key, positions_among, suggestion
 from cladebench.formats.cells import DASHES, GROUP, Alphabet, CellError
 from cladebench.formats.commands import NAME, Command, unquote
 
@@ -16,6 +16,8 @@ _LINE = re.compile(rf"\s*+((?:{GROUP}|[^\n({{\[]++|[^\n])++)")
 _REST_OF_LINE = re.compile(r"[^\n]*")
 _WORD = re.compile(rf"\s*+((?:{GROUP}|\S)++)")
 _DASH = re.compile(rf"^[ \t]*+({NAME.pattern})[ \t][^\n]*?([{DASHES}])", re.MULTILINE)
+_SQUARE = re.compile(r"\[[0-9A-Z](?:[ ,/&]?[0-9A-Z]){1,9}\]")
+_NAME_WORD = re.compile(r"\(?[^\W\d_]([^\W\d_]|\.)")  # how a word starts, and cells seldom do
 
 Rows = tuple[list[str], np.ndarray]  # names, and int64 (rows, width) cell values
 
@@ -26,6 +28,7 @@ class RowReader:
 
     names: the rows' names in order, when the rows do not carry them.
     foreign: bool (width), the columns to skip because they hold another type of data.
+    declare: how to declare a symbol, in a format where that can be done.
     """
 
     command: Command
@@ -36,6 +39,7 @@ class RowReader:
     names: Sequence[str] | None = None
     foreign: np.ndarray | None = None
     what: str = "taxon"
+    declare: str = ""
 
     def _take(self, pattern: re.Pattern[str]) -> str | None:
         found = pattern.match(self.command.text, self.position)
@@ -61,12 +65,31 @@ class RowReader:
                 cells, None if self.foreign is None else self.foreign[done:]
             )
         except CellError as error:
-            spaced = done + error.offset < 3 and not cells[error.offset].isdigit()
-            hint = "; a name with spaces needs quotes or underscores" if spaced else ""
+            hint = self._hint(cells[error.offset], done)
             raise self._error(name, f", cell {done + error.offset + 1}: {error}{hint}") from None
+
+    def _hint(self, cell: str, done: int) -> str:
+        """The likely cause of a cell that cannot be read, if the rest of its line shows one."""
+        text = self.command.text
+        start = text.rfind("\n", 0, self.position) + 1
+        words = NAME.findall(text[start:].partition("\n")[0])
+        if not done and len(words) > 2 and _NAME_WORD.match(words[1]):
+            return "; a name with spaces needs quotes or underscores"
+        if self.declare and cell.isascii() and cell.isalnum():
+            return f"; {self.declare}"
+        return ""
+
+    def _square_brackets(self, name: str, lacking: int) -> str:
+        """A clause on cells such as [01], if they are what a row lacks."""
+        for line in self.command.source.split("\n"):
+            squares = _SQUARE.findall(line.partition(name)[2])
+            if squares and len(squares) <= lacking:
+                return f"; {squares[0]} is a comment in NEXUS, so write {{{squares[0][1:-1]}}}"
+        return ""
 
     def _wrong_width(self, name: str, found: int, position: int | None = None) -> InputError:
         cause = f" has {found} cells, but {self.width} are declared"
+        cause += self._square_brackets(name, self.width - found)
         if dash := _DASH.search(self.command.text):
             line = self.command.line(dash.start(1))
             cause += (
@@ -136,6 +159,9 @@ class RowReader:
                 if self.names is None or named_once
                 else str(line % self.count)
             )
+            if key not in rows and len(names) == self.count:
+                near = positions_among([name], names)[0]
+                key = key if near is None else list(rows)[near]
             if key not in rows:
                 if len(names) == self.count:
                     cause = f" is not among the {self.count} in the first block of the matrix"
@@ -157,6 +183,7 @@ class RowReader:
                 usual = max(set(filled), key=filled.count)
                 odd = next(index for index, size in enumerate(filled) if size != usual)
                 cause = f" has {filled[odd]} cells by the end of this block; others have {usual}"
+                cause += self._square_brackets(names[odd], usual - filled[odd])
                 raise self._error(names[odd], cause)
             if named_once and line == self.count:
                 self.names = names

@@ -10,7 +10,7 @@ import numpy as np
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.tree import Forest
 from cladebench.formats.text import read_text
-from cladebench.formats.trees import parse_labelled_trees
+from cladebench.formats.trees import REVBAYES_HEADER, parse_labelled_trees
 
 _MRBAYES_NAMES = {
     "Gen": "step",
@@ -33,6 +33,12 @@ def read_trace(path: Path) -> dict[str, np.ndarray]:
             raise InputError("some values are not finite")
     columns = {_MRBAYES_NAMES.get(name, name): values[:, i] for i, name in enumerate(names)}
     return {name: columns[name] for name in _MRBAYES_NAMES.values() if name in columns}
+
+
+def starts_with_burnin(text: str) -> bool:
+    """Whether trees are as MrBayes, BEAST or RevBayes logs them, from the start of a chain."""
+    logged = re.search(r"^\s*tree (gen\.|rep\.|STATE_)\d+", text, re.MULTILINE)
+    return bool(logged or REVBAYES_HEADER.match(text))
 
 
 class Sample(NamedTuple):

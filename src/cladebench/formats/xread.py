@@ -1,47 +1,31 @@
 """Reading a TNT, Hennig86 or WinClada matrix. TNT counts characters and taxa from 0."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
-from string import ascii_letters
+from typing import NamedTuple
 
 import numpy as np
 
 from cladebench.core.errors import InputError, concerning
-from cladebench.core.matrix import Matrix, check_size
-from cladebench.core.names import find_taxa, listing, name_key, suggestion
-from cladebench.core.overrides import STEP_MATRIX
+from cladebench.core.matrix import MAX_STATES, Doubt, Matrix, check_size
+from cladebench.core.names import as_words, listing, name_key, positions_among, suggestion
 from cladebench.formats.cells import MISSING, Alphabet, CellError, refuse_odd_letters
 from cladebench.formats.commands import Command, whole_number
 from cladebench.formats.rows import RowReader, Rows
+from cladebench.formats.tnt_assumptions import TntAssumptions, stray_doubts
+from cladebench.formats.tnt_commands import arguments_of, is_command, is_tnt, tnt_commands
 
-_COMMAND = re.compile(r"\s*+(?:(?i:[xt]r\w*)\s*'[^']*')?[^;]*+")
 _HEADER = re.compile(r"\s*(?:'[^']*'\s*)?([0-9]{1,12})\s+([0-9]{1,12})(?!\S)")
-_BLOCK = re.compile(r"^[ \t]*&[ \t]*(?:\[([^\]\n]*)\])?", re.MULTILINE)
+_BLOCK = re.compile(r"(?:^[ \t]*&|(?<=[ \t])&(?=[ \t]*\[))[ \t]*(?:\[([^\]\n]*)\])?", re.MULTILINE)
+_LINE = re.compile(r"(\S+)([^\n]*)")
 _KINDS = {"cont": "continuous", "dna": "DNA", "prot": "protein", "land": "landmarks"}
-_SCOPE = r"[0-9]{0,9}\.[0-9]{0,9}|[0-9]{1,9}"
 
 
-def is_tnt(text: str, command: str) -> bool:
-    """Whether a text has a TNT command, such as `xread`, at the start of a line or command."""
-    return bool(re.search(rf"(?:^|;)[ \t]*{command}(?=[\s'(])", text, re.I | re.M))
-
-
-def tnt_commands(text: str) -> Iterator[Command]:
-    """The commands of a TNT file, whose square brackets are not comments."""
-    position, line = 0, 1
-    while position < len(text):
-        found = _COMMAND.match(text, position)
-        assert found is not None
-        yield Command(found[0], line, finished=found.end() < len(text))
-        line += found[0].count("\n")
-        position = found.end() + 1
-
-
-def is_command(command: Command, name: str, shortest: int = 2) -> bool:
-    """Whether a command is `name` or an abbreviation of it."""
-    word = re.split(r"[^a-z]", command.keyword)[0]
-    return len(word) >= shortest and name.startswith(word)
+class _Row(NamedTuple):
+    name: str
+    cells: str
+    position: int
 
 
 def _kind(words: str, default: str = "") -> str:
@@ -50,13 +34,26 @@ def _kind(words: str, default: str = "") -> str:
     return next((name for key, name in _KINDS.items() if key in words.lower()), default)
 
 
+def _block_rows(text: str, begin: int, end: int) -> list[_Row]:
+    """The rows of a block. If some line has one word, rows may run over several lines."""
+    lines = list(_LINE.finditer(text, begin, end))
+    wrapped = any(not line[2].strip() for line in lines)
+    rows: list[_Row] = []
+    for line in lines:
+        if wrapped and rows and not (rows[-1].cells.strip() and line[1][0].isalpha()):
+            rows[-1] = rows[-1]._replace(cells=f"{rows[-1].cells} {line[0]}")
+        else:
+            rows.append(_Row(line[1], line[2], line.start()))
+    return rows
+
+
 def _read_blocks(
     command: Command, start: int, alphabet: Alphabet, size: tuple[int, int], default: str
 ) -> tuple[Rows, dict[int, str]]:
     """An interleaved matrix: blocks headed by `&`, in which a taxon left out is unscored."""
     count, width = size
     values = np.full(size, MISSING, np.int64)
-    names: dict[str, tuple[int, str]] = {}
+    names: list[str] = []
     unsupported: dict[int, str] = {}
     marks = list(_BLOCK.finditer(command.text, start))
     heads = [(start, default), *((mark.end(), _kind(mark[1] or "", default)) for mark in marks)]
@@ -64,34 +61,32 @@ def _read_blocks(
     done = 0
     for (begin, kind), end in zip(heads, ends, strict=True):
         block_width = 0
-        seen: set[int] = set()
-        for line in re.compile(r"(\S+)([^\n]*)").finditer(command.text, begin, end):
-            name = line[1]
-            if name_key(name) not in names and len(names) == count:
-                hint = suggestion(name, [known for _, known in names.values()])
-                raise command.error(
-                    f"taxon {name!r} is beyond the {count} declared{hint}", line.start()
-                )
-            row = names.setdefault(name_key(name), (len(names), name))[0]
-            cells = (
-                line[2].split()
-                if kind in ("continuous", "landmarks")
-                else alphabet.compact(line[2])
-            )
+        seen: set[str] = set()
+        rows = _block_rows(command.text, begin, end)
+        known = positions_among([row.name for row in rows], names)
+        for (name, written, position), row in zip(rows, known, strict=True):
+            if name_key(name) in seen:
+                raise command.error(f"taxon {name!r} appears twice in this block", position)
+            if row is None:
+                if len(names) == count:
+                    cause = f"taxon {name!r} is beyond the {count} declared"
+                    raise command.error(cause + suggestion(name, names), position)
+                row = len(names)
+                names.append(name)
+            spaced = kind in ("continuous", "landmarks")
+            cells = written.split() if spaced else alphabet.compact(written)
             block_width = block_width if seen else len(cells)
-            if row in seen or len(cells) != block_width or done + block_width > width:
+            if len(cells) != block_width or done + block_width > width:
                 expected = min(block_width, width - done)
-                cause = (
-                    "appears twice" if row in seen else f"has {len(cells)} cells, not {expected},"
-                )
-                raise command.error(f"taxon {name!r} {cause} in this block", line.start())
-            seen.add(row)
+                cause = f"taxon {name!r} has {len(cells)} cells, not {expected}, in this block"
+                raise command.error(cause, position)
+            seen.add(name_key(name))
             try:
                 if not kind:
                     values[row, done : done + block_width] = alphabet.values("".join(cells))
             except CellError as error:
                 cause = f"taxon {name!r}, cell {done + error.offset + 1}: {error}"
-                raise command.error(cause, line.start()) from None
+                raise command.error(cause, position) from None
         if kind:
             unsupported |= dict.fromkeys(range(done, done + block_width), kind)
         done += block_width
@@ -100,7 +95,7 @@ def _read_blocks(
             f"the matrix has {len(names)} taxa and {done} characters, "
             f"but {count} and {width} are declared"
         )
-    return ([name for _, name in names.values()], values), unsupported
+    return (names, values), unsupported
 
 
 def _read_matrix(command: Command, default: str) -> Matrix:
@@ -112,112 +107,60 @@ def _read_matrix(command: Command, default: str) -> Matrix:
         check_size(count, width)
     alphabet = Alphabet()
     unsupported: dict[int, str] = {}
-    if default or _BLOCK.search(command.text, header.end()):
-        rows, unsupported = _read_blocks(command, header.end(), alphabet, (count, width), default)
+    marks = list(_BLOCK.finditer(command.text, header.end()))
+    start, kind = header.end(), default
+    if len(marks) == 1 and not command.text[start : marks[0].start()].strip():
+        start, kind, marks = marks[0].end(), _kind(marks[0][1] or "", default), []
+    if kind or marks:
+        rows, unsupported = _read_blocks(command, start, alphabet, (count, width), kind)
     else:
-        rows = RowReader(command, header.end(), alphabet, count, width).sequential()
+        rows = RowReader(command, start, alphabet, count, width).sequential()
     return refuse_odd_letters(alphabet.matrix(*rows, unsupported=unsupported))
 
 
-def _scope(word: str, count: int) -> slice:
-    first, dot, last = word.partition(".")
-    low = int(first or 0)
-    high = int(last) if last else count - 1 if dot else low
-    if not low <= high < count + bool(last):  # WinClada ends some ranges one past the last
-        raise InputError(f"{word} is outside 0-{count - 1} (TNT counts from 0)")
-    return slice(low, high + 1)
-
-
-def _character_groups(text: str) -> dict[str, str]:
-    """From an `xgroup` command: each group's characters, by its number and by its name."""
-    found = re.findall(r"=\s*(\d+)\s*(?:\(([^()]*)\))?([^=]*)", text)
-    return {key.strip().lower(): scope for *keys, scope in found for key in keys}
-
-
-def _apply_ccode(text: str, columns: dict[str, np.ndarray], groups: dict[str, str]) -> None:
-    """Specifiers hold for all the numbers after them, until `*`."""
-    text = re.sub(r"\{\s*([^\s{}]+)\s*\}", lambda name: groups.get(name[1].lower(), name[0]), text)
-    meanings = {
-        "+": ("ordered", True),
-        "-": ("ordered", False),
-        "[": ("excluded", False),
-        "]": ("excluded", True),
-        "(": ("sankoff", True),
-        ")": ("sankoff", False),
-    }
-    current: dict[str, float] = {}
-    for word in re.findall(rf"/\s*[0-9]{{1,6}}|{_SCOPE}|\S", text):
-        if word in meanings:
-            current.update([meanings[word]])
-        elif word == "*":
-            current = {}
-        elif word[0] == "/" and len(word) > 1:
-            current["weights"] = int(word[1:])
-        elif re.fullmatch(_SCOPE, word):
-            for name, value in current.items():
-                columns[name][_scope(word, len(columns[name]))] = value
-        else:
-            raise InputError(f"{word!r} is not understood")
-
-
-def _apply_taxcode(text: str, taxa: tuple[str, ...], deleted: np.ndarray) -> None:
-    inactive = False
-    for word in re.findall(r"[+-]|\S+", text):
-        if word in "+-":
-            inactive = word == "-"
-        elif re.fullmatch(_SCOPE, word):
-            deleted[_scope(word, len(taxa))] = inactive
-        else:
-            deleted[find_taxa([word], taxa)] = inactive
+def _gaps_as_state(commands: Sequence[Command], matrix: Command) -> list[Doubt]:
+    """A doubt if `nstates`, or the head of a discrete block, makes gaps a state."""
+    lines = []
+    for command in commands:
+        if is_command(command, "nstates") and (said := re.search(r"(?i)(no)?gap", command.text)):
+            lines = [] if said[1] else [command.line()]
+    for mark in _BLOCK.finditer(matrix.text):
+        if re.search(r"(?i)\bgap", mark[1] or "") and not _kind(mark[1]):
+            lines.append(matrix.line(mark.end()))
+    cause = "the file asks to count gaps as a state, which cannot be done"
+    return [Doubt("gaps", f"line {line}: {cause}") for line in lines[:1]]
 
 
 def read_xread(text: str) -> Matrix:
-    """The matrix of a TNT file, with its `ccode`, `taxcode` and `cnames`."""
+    """The matrix of a TNT file, with its assumptions and the names of its characters."""
     commands = [command for command in tnt_commands(text) if command.text.strip()]
     places = [index for index, command in enumerate(commands) if is_tnt(command.text, "xread")]
     if len(places) != 1:
         raise InputError(f"the file has {len(places)} xread commands, where one is expected")
-    before = commands[: places[0]]
+    before, xread, after = commands[: places[0]], commands[places[0]], commands[places[0] + 1 :]
     default = _kind(" ".join(c.text for c in before if is_command(c, "nstates")))
-    matrix = _read_matrix(commands[places[0]], default)
-    columns = {name: getattr(matrix, name).copy() for name in ("ordered", "excluded", "weights")}
-    columns["sankoff"] = np.zeros(matrix.n_characters, bool)
-    deleted = np.zeros(matrix.n_taxa, bool)
+    matrix = _read_matrix(xread, default)
+    assumptions = TntAssumptions(matrix)
+    assumptions.doubts += _gaps_as_state(commands, xread)
+    for command in before:
+        assumptions.doubts += stray_doubts(command, "comes before the matrix")
     labels, states = {}, {}
-    groups: dict[str, str] = {}
     unused = [c.keyword[:30] for c in before if not is_command(c, "nstates")]
-    closed = False  # TNT reads no further than `proc/;`, but WinClada puts names there
-    for command in commands[places[0] + 1 :]:
-        arguments = command.text.lstrip().lstrip(ascii_letters)
-        with concerning(f"line {command.line()}: {command.keyword[:30]}"):
-            if arguments.lstrip().startswith("{") and (
-                is_command(command, "cnames") or command.keyword.startswith("{")
-            ):
-                number, *names = arguments.lstrip()[1:].split() or [""]
-                character = whole_number(number)
-                if character is None or character >= matrix.n_characters:
-                    unused.append(f"the name of character {number[:30]}")
-                elif names:
-                    labels[character] = name_key(names[0])
-                    states[character] = dict(enumerate(map(name_key, names[1:33])))
-            elif is_command(command, "ccode") and not closed:
-                _apply_ccode(arguments, columns, groups)
-            elif is_command(command, "xgroup"):
-                groups |= _character_groups(arguments)
-            elif is_command(command, "taxcode", 4) and not closed:
-                _apply_taxcode(arguments, matrix.taxa, deleted)
-            elif is_command(command, "procedure", 1) and arguments.strip() in ("/", "-"):
-                closed = True
-            else:
-                unused.append(command.keyword[:30])
-    stepwise = dict.fromkeys(np.flatnonzero(columns.pop("sankoff")).tolist(), STEP_MATRIX)
-    notes = (f"not used: {listing(list(dict.fromkeys(unused)), 20)}",) if unused else ()
-    return replace(
-        matrix,
-        labels=labels,
-        state_labels=states,
-        unsupported=stepwise | dict(matrix.unsupported),
-        deleted=tuple(matrix.taxa[row] for row in np.flatnonzero(deleted)),
-        notes=matrix.notes + notes,
-        **columns,
-    )
+    naming = True  # an entry in braces belongs to `cnames`, unless it follows `comments`
+    for command in after:
+        arguments = arguments_of(command)
+        entry = command.keyword.startswith("{")
+        naming = naming if entry else not is_command(command, "comments", 3)
+        if naming and arguments.startswith("{") and (entry or is_command(command, "cnames")):
+            number, *names = arguments[1:].split() or [""]
+            character = whole_number(number)
+            if character is None or character >= matrix.n_characters:
+                unused.append(f"the name of character {number[:30]}")
+            elif names:
+                labels[character] = as_words(names[0])
+                states[character] = dict(enumerate(map(as_words, names[1 : MAX_STATES + 1])))
+        elif not entry and not assumptions.apply(command):
+            unused.append(command.keyword[:30] or command.text.split()[0][:30])
+    if unused:
+        assumptions.notes.append(f"not used: {listing(list(dict.fromkeys(unused)), 20)}")
+    return replace(assumptions.result(), labels=labels, state_labels=states)
