@@ -6,6 +6,8 @@ from cladebench.core.consensus import Consensus
 from cladebench.core.tree import Forest, Tree
 from cladebench.formats.commands import quote
 
+_DIGITS, _SAMPLE_DIGITS = 10, 6  # of a branch length, in one tree and in a file of many
+
 
 def _newick(tree: Tree, tips: Sequence[str], labels: Mapping[int, str], digits: int) -> str:
     parents = tree.parent.tolist()
@@ -25,38 +27,58 @@ def _newick(tree: Tree, tips: Sequence[str], labels: Mapping[int, str], digits: 
 
 def newick(tree: Tree, labels: Mapping[int, str] | None = None) -> str:
     """One tree, with text to put after some of its nodes."""
-    return _newick(tree, [quote(name) for name in tree.taxa], labels or {}, 10)
+    return _newick(tree, [quote(name) for name in tree.taxa], labels or {}, _DIGITS)
 
 
 def newick_lines(forest: Forest, outgroup: int = 0) -> Iterator[str]:
     """A line for each tree, hanging from the node next to `outgroup`."""
     tips = [quote(name) for name in forest.taxa]
     for tree in forest:
-        yield _newick(tree.rooted_at(outgroup) if outgroup else tree, tips, {}, 6) + "\n"
+        yield (
+            _newick(tree.rooted_at(outgroup) if outgroup else tree, tips, {}, _SAMPLE_DIGITS) + "\n"
+        )
+
+
+def _labelled_support(consensus: Consensus) -> str | None:
+    """The support that the figures show: the first GC, or else the first of any kind."""
+    names = list(consensus.supports)
+    return next((name for name in names if name.endswith("-gc")), names[0] if names else None)
 
 
 def consensus_nexus(consensus: Consensus, outgroup: int = 0, remark: str = "") -> str:
-    """A tree file with the first support as node labels, and every support as FigTree reads it."""
+    """A tree file with one support as node labels, and every support as FigTree reads it.
+
+    The tips are numbers, named in a TRANSLATE table with a line for each: ape reads names with
+    spaces or punctuation in no other way.
+    """
     tree = consensus.tree(outgroup)
+    shown = _labelled_support(consensus)
     index = {split: position for position, split in enumerate(consensus.splits)}
     labels = {}
     for node, split in enumerate(tree.node_splits()):
-        if split in index and consensus.supports:
+        if split in index and shown:
             values = {name: f"{v[index[split]]:.6g}" for name, v in consensus.supports.items()}
             listed = ",".join(f"{name}={value}" for name, value in values.items())
-            labels[node] = f"{next(iter(values.values()))}[&{listed}]"
+            labels[node] = f"{values[shown]}[&{listed}]"
+    names = [quote(name) for name in tree.taxa]
+    numbers = [str(number + 1) for number in range(tree.n_taxa)]
+    table = (f"    {number} {name}" for number, name in zip(numbers, names, strict=True))
     return "\n".join(
         [
             "#NEXUS",
             *([f"[{remark}]"] if remark else []),
+            *([f"[Node labels: {shown}]"] if shown else []),
             "BEGIN TAXA;",
             f"  DIMENSIONS NTAX={tree.n_taxa};",
             "  TAXLABELS",
-            *(f"    {quote(name)}" for name in tree.taxa),
+            *(f"    {name}" for name in names),
             "  ;",
             "END;",
             "BEGIN TREES;",
-            f"  TREE consensus = [&U] {newick(tree, labels)}",
+            "  TRANSLATE",
+            ",\n".join(table),
+            "  ;",
+            f"  TREE consensus = [&U] {_newick(tree, numbers, labels, _DIGITS)}",
             "END;",
             "",
         ]
