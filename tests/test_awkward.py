@@ -8,7 +8,7 @@ import pytest
 from cladebench import CladebenchError, MatrixSettings, read_matrix
 from cladebench.core.matrix import as_ranges
 from cladebench.core.names import match_taxa
-from cladebench.formats.matrices import parse_matrix
+from cladebench.formats.matrices import parse_matrix, read_taxon_names
 from cladebench.formats.matrix_writers import nexus_matrix, written_rows
 
 AWKWARD = Path(__file__).parent / "awkward"
@@ -51,7 +51,7 @@ def assumed(matrix):
         nexus("begin assumptions; link characters = gone; end;"),
         nexus("begin notes; text text='never closed; end;"),
         nexus("begin trees; tree t = (1,(2,"),
-        nexus("Exclude the fossils for a quicker run.\nType locality: unknown\n"),
+        nexus("Exclude the fossils for a quicker run.\nType locality: unknown\nIn 1998\n"),
         nexus("begin asumptions; options deftype=unord; end;"),
         nexus("begin paup; charpartition p = ordered: 1-3,\n unordered: 4-6; end;"),
         nexus("begin paup; hsearch; exclude 99; wtset * w = 2: 1; end; ctype ord: 1;"),
@@ -160,6 +160,8 @@ GAPPED = BODY.replace("000000", "00-000")
         (TNT + "ccode ] {skull};", "no xgroup", "--include"),
         (TNT + "cccode + 1;", "line 9: 'cccode'", "--unordered"),
         (TNT + "hold 10\nccode ] 1;", "line 10: ccode is inside", "--include"),
+        (TNT + "xgroup =0 1\nccode + 1;", "ccode is inside", "--unordered"),
+        (TNT + "cnames {0 horn\nccode + 1;", "ccode is inside", "--unordered"),
         (TNT + "taxcode - Brenyx;", "Brenyx", "--restore"),
         ("ccode + 1;\n" + TNT, "line 1: .*before the matrix", "--unordered"),
     ],
@@ -176,6 +178,10 @@ def test_an_override_must_cover_the_characters_in_doubt():
     assert assumed(read("ordering-outside-block.nex", ordered="1 3"))[0] == "1 3"
     with pytest.raises(CladebenchError, match='must cover "1 3"'):
         read("ordering-outside-block.nex", ordered="1 2")
+
+
+def test_names_alone_need_no_override():
+    assert read_taxon_names(AWKWARD / "ordering-outside-block.nex") == TAXA
 
 
 def test_a_nine_far_above_the_other_states():

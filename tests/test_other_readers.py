@@ -18,7 +18,7 @@ from cladebench.formats.matrix_writers import nexus_data, nexus_matrix
 from cladebench.formats.tree_writers import consensus_nexus, newick
 from cladebench.formats.trees import parse_labelled_trees
 
-TAXA = ("Homo sapiens", "Aus (Bus) cus", "MCZ:12", "Naïve 龍", "2", "a-b", "Owen, 1859", "it's")
+TAXA = ("Homo sapiens", "Aus (Bus) cus", "MCZ:12", "Naïve 龍", "2", "a-b; c", "Owen, 1859", "it's")
 TAXA += ('"Ligulalepis"',)
 SPLITS = (0b000000110, 0b011000000, 0b111000000)
 SUPPORTS = {"jackknife-frequency": np.array([90, 40, 60]), "jackknife-gc": np.array([85, -5, 30])}
@@ -73,8 +73,8 @@ def ape():
 @pytest.mark.parametrize("consensus", CONSENSUSES)
 def test_ape_reads_the_consensus(ape, tmp_path, consensus):
     (tmp_path / "ape.R").write_text(APE)
-    # read.nexus deletes commas and quotation marks from names, however they are written.
-    taxa = (*TAXA[:6], "Owen 1859", "its", "Ligulalepis")
+    # read.nexus deletes commas, semicolons and quotation marks from names, however they are written.
+    taxa = (*TAXA[:5], "a-b c", "Owen 1859", "its", "Ligulalepis")
     found = groups_printed(tmp_path, consensus_nexus(consensus, 0, "A remark"), *ape, "read.nexus")
     assert found == {"": set(taxa), **labelled_groups(taxa)}
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import dendropy
 import numpy as np
 import pytest
-from helpers import FISHES, measured_tree, random_matrix, rows_of
+from helpers import FISHES, ROOT, measured_tree, random_matrix, rows_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -174,6 +174,7 @@ def test_dendropy_reads_our_trees():
     assert (node.label, node.annotations.get_value("posterior")) == ("87.5", "87.5")
 
 
+AWKWARD = [path.read_text() for path in sorted((ROOT / "tests/awkward").iterdir())]
 PIECES = [
     *"[](){}';:,=-?*/\\&.\"\n\t 0192x",
     "end;",
@@ -186,7 +187,7 @@ PIECES = [
 
 
 @given(
-    st.sampled_from([*SAME.values(), *TREES, FISHES.read_text()[-1500:]]),
+    st.sampled_from([*SAME.values(), *TREES, *AWKWARD, FISHES.read_text()[-1500:]]),
     st.lists(
         st.tuples(st.floats(0, 1), st.integers(0, 6), st.sampled_from(PIECES)),
         min_size=1,

@@ -133,6 +133,8 @@ def test_a_workbook(workbook, tmp_path):
     assert written_rows(matrix) == ["01{01}", "0-1", "?20", "111"]
     assert "row 2 is read as the header" in matrix.notes[1]
     workbook["empty"]["A1"] = "notes"
+    assert saved(workbook, tmp_path).notes[0] == "the sheet 'Sheet' is read; not used: empty"
+    workbook["empty"].append(["a", 0, 1])
     with pytest.raises(CladebenchError, match="'Sheet', 'empty' with --sheet"):
         saved(workbook, tmp_path)
     assert saved(workbook, tmp_path, sheet="Sheet").taxa == matrix.taxa

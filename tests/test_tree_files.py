@@ -75,8 +75,9 @@ def test_samples_with_a_sampled_ancestor(text):
         (nexus(NUMBERED.replace("5", "6")), "no taxon has the number 6"),
         ("#NEXUS begin trees; translate 1 a 2 b, 3 c; tree t = (1,2,3); end;", "the number 2"),
         ("#NEXUS begin trees; tree t = (a,b,c); tre u = (a,c,b); end;", "'tre' holds a tree"),
+        ("#NEXUS begin trees; tree t = (a,b,c); end; tree u = (a,c,b);", "outside any block"),
         ("tread (0 (1 (2 5)));", "no taxon has the number 5"),
-        (REVBAYES[:-20], "line 3: tree 2: .*"),
+        (REVBAYES[:-7], "line 3: tree 2: .*cut short"),
         (REVBAYES.replace("\t1\n", "\t(a,b);\n"), "line 2: tree 1: the row has 2 trees"),
     ],
 )

@@ -18,7 +18,7 @@ from cladebench.formats.tnt_commands import is_tnt
 from cladebench.formats.xread import read_xread
 
 
-def _as_written(text: str, changes: MatrixSettings) -> Matrix:
+def _from_text(text: str, changes: MatrixSettings) -> Matrix:
     """The matrix with the file's own assumptions, and any doubts about them."""
     if changes.sheet:
         raise InputError("the setting sheet applies only to an .xlsx workbook")
@@ -42,12 +42,17 @@ def _as_written(text: str, changes: MatrixSettings) -> Matrix:
     return matrix
 
 
+def _from_workbook(data: bytes, changes: MatrixSettings) -> Matrix:
+    rows, notes = workbook_rows(data, changes.sheet)
+    return read_spreadsheet(rows, changes, notes)
+
+
 def parse_matrix(text: str, changes: MatrixSettings | None = None) -> Matrix:
     """The matrix in a NEXUS, TNT, PHYLIP, NeXML, CSV or TSV text."""
     changes = changes or MatrixSettings()
     if changes.nine is None and is_written_by_us(text):  # its 9s were settled when first read
         changes = changes.model_copy(update={"nine": "state"})
-    return overridden(_as_written(text, changes), changes)
+    return overridden(_from_text(text, changes), changes)
 
 
 def read_matrix(path: str | PathLike[str], changes: MatrixSettings | None = None) -> Matrix:
@@ -58,7 +63,16 @@ def read_matrix(path: str | PathLike[str], changes: MatrixSettings | None = None
     changes = changes or MatrixSettings()
     with concerning(path):
         data = read_bytes(Path(path))
-        if not is_workbook(data):
-            return parse_matrix(as_text(data), changes)
-        rows, notes = workbook_rows(data, changes.sheet)
-        return overridden(read_spreadsheet(rows, changes, notes), changes)
+        if is_workbook(data):
+            return overridden(_from_workbook(data, changes), changes)
+        return parse_matrix(as_text(data), changes)
+
+
+def read_taxon_names(path: str | PathLike[str]) -> tuple[str, ...]:
+    """The names of a matrix's rows, for which no doubt about its assumptions matters."""
+    with concerning(path):
+        data, plain = read_bytes(Path(path)), MatrixSettings()
+        read = (
+            _from_workbook(data, plain) if is_workbook(data) else _from_text(as_text(data), plain)
+        )
+        return read.taxa

@@ -104,6 +104,15 @@ def _declared_names(command: Command, names: Sequence[str], taxa: Sequence[str])
     return declared
 
 
+def _check_only_labels(commands: Sequence[Command], labels: Sequence[Command]) -> None:
+    """Refuse a block without a MATRIX, unless it is there to name the characters of another."""
+    swallowed = any(re.search(r"(?im)^[ \t]*matrix\s*$", each.text) for each in commands)
+    if swallowed or not labels:
+        where = f"line {commands[0].line()}: " if commands else ""
+        hint = "; a ';' is missing before it" if swallowed else ""
+        raise InputError(f"{where}a DATA or CHARACTERS block has no MATRIX command{hint}")
+
+
 class CharactersBlock:
     """A DATA or CHARACTERS block. `taxa` come from the TAXA block, if there is one."""
 
@@ -137,11 +146,8 @@ class CharactersBlock:
                 self.labels.append(Command(keyword + command.text[command.start :], command.line()))
             elif keyword not in ("title", "taxlabels", "link", "ids", "blockid"):
                 self.other_commands.append(command)
-        swallowed = any(re.search(r"(?im)^\s*matrix\s*$", each.text) for each in commands)
-        if self.rows is None and self.format.discrete and (swallowed or not self.labels):
-            where = f"line {commands[0].line()}: " if commands else ""
-            hint = "; a ';' is missing before it" if swallowed else ""
-            raise InputError(f"{where}a DATA or CHARACTERS block has no MATRIX command{hint}")
+        if self.only_labels:
+            _check_only_labels(commands, self.labels)
 
     @property
     def only_labels(self) -> bool:

@@ -75,7 +75,7 @@ class Format:
         alphabet = Alphabet(kept, respect_case=self.has("respectcase"))
         for symbol, value in special.items():
             alphabet.define(symbol, value)
-        equations = re.findall(r"(\S+?)\s*=\s*([({][^)}]*[)}]|\S+)", given.get("equate", ""))
+        equations = re.findall(r"(\S{1,9}?)\s*+=\s*([({][^)}]*[)}]|\S+)", given.get("equate", ""))
         for symbol, meaning in equations:
             values = alphabet.values(alphabet.compact(meaning))
             if len(values) != 1:

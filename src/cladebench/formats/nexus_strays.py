@@ -17,34 +17,41 @@ _KEYWORDS = (*CHANGES, *SETS, *ALIASES, "assume", "options")
 _NEAR_ENOUGH = 0.8  # by difflib's measure: `typset` is 0.92 of `typeset`; `lset` 0.67 of `exset`
 _QUOTATION = re.compile(rf"(?<![\w.?]){QUOTED}")
 _FIRST_WORD = re.compile(r"^[^\w\n]*+([A-Za-z]{2,20})(?![\w'])", re.MULTILINE)
-_TYPE_LIST = re.compile(r"([^=:]*=)?\s*(un)?ord(ered)?\s*:", re.IGNORECASE)
+_TYPE_LIST = re.compile(r"([^=:\n]{0,80}=)?\s*(un)?ord(ered)?\s*:", re.IGNORECASE)
 _LIKE_A_COMMAND = re.compile(r"\s*([0-9/*]|\w+\s*:\s*[0-9]|[\w.' ]+=)")  # rather than prose
 
 
 @lru_cache(maxsize=10_000)
-def _meant(word: str) -> str | None:
-    """The keyword of an assumption that a word resembles."""
-    near = difflib.get_close_matches(in_full(word, _KEYWORDS), _KEYWORDS, 1, _NEAR_ENOUGH)
+def _resembled(word: str, shortest: int) -> str | None:
+    """The keyword of an assumption that a word abbreviates or misspells."""
+    word = {"reweight": "weights"}.get(word, in_full(word, _KEYWORDS, shortest))
+    near = difflib.get_close_matches(word, _KEYWORDS, 1, _NEAR_ENOUGH)
     return near[0] if near else None
 
 
-def _guesses(command: Command, placed: bool) -> Iterator[tuple[str, Command]]:
+def _guesses(command: Command, block: str, placed: bool) -> Iterator[tuple[str, Command]]:
     """What each line of a command would be if it began an assumption, and its first word."""
     text = _QUOTATION.sub(lambda quoted: re.sub(r"[^\n]", "'", quoted[0]), command.text)
+    found = []
     for start in _FIRST_WORD.finditer(text):
-        if placed and start.start(1) < command.start:
+        word, opens = start[1].lower(), start.start(1) < command.start
+        if placed and opens:
             continue
-        word, rest = start[1].lower(), command.text[start.end() :].partition(";")[0]
-        keyword = _meant(word)
-        if word in ("ord", "unord", "ordered", "unordered") and not placed:
-            opens = start.start(1) < command.start  # else it continues some other command's list
-            keyword = f"ctype {word}{'' if rest.lstrip()[:1] == ':' else ':'}" if opens else None
-        elif not keyword and "partition" not in word and (types := _TYPE_LIST.match(rest)):
-            keyword = "typeset" if types[1] else "ctype"
-        elif word == "reweight":
-            keyword = "weights"
+        keyword = _resembled(word, 2 if opens and block else 3)  # `in` and `we` begin prose too
+        if word in ("ord", "unord", "ordered", "unordered"):
+            colon = "" if text[start.end() :].lstrip().startswith(":") else ":"
+            keyword = f"ctype {word}{colon}" if opens else None  # or it goes on with some list
+        elif not keyword and "partition" not in word:
+            types = _TYPE_LIST.match(text, start.end())
+            keyword = ("typeset" if types[1] else "ctype") if types else None
         if keyword:
-            yield word, Command(f"{keyword} {rest}", command.line(start.start(1)))
+            found.append((word, keyword, start))
+    ends = [*(start.start() for _, _, start in found), len(text)][1:]
+    line, counted = command.first_line, 0
+    for (word, keyword, start), end in zip(found, ends, strict=True):
+        line += len(re.findall(r"[\n\v]", text[counted : start.start(1)]))
+        counted = start.start(1)
+        yield word, Command(f"{keyword} {command.text[start.end() : end].partition(';')[0]}", line)
 
 
 def _changes(before: Assumptions, after: Assumptions) -> Iterator[tuple[Assumption, np.ndarray]]:
@@ -67,7 +74,7 @@ def stray_doubts(
     if not placed and CCODE.match(command.text.strip()):
         cause = f"line {command.line()}: TNT's ccode cannot be followed in a NEXUS file"
         doubts += ccode_doubts(command.text, cause)
-    for word, guess in _guesses(command, placed):
+    for word, guess in _guesses(command, block, placed):
         if guess.first_line != command.line() and block:
             why = "follows a command that lacks its ';'"
         elif word not in _KEYWORDS:
@@ -92,4 +99,6 @@ def stray_doubts(
             if trial.deleted != assumptions.deleted:
                 found.append(("deletion", None))
         doubts += [Doubt(about, f"{cause} {about} cannot be placed", c) for about, c in found]
+        if found:
+            break
     return doubts

@@ -15,6 +15,7 @@ from cladebench.core.names import listing
 from cladebench.formats.text import MAX_BYTES
 
 _SAMPLE_CHARACTERS, _SAMPLE_LINES = 2_000_000, 50  # how much of a text shows its delimiter
+_LEAST_STATES = 0.2  # the share of a matrix's filled cells that are single symbols
 _MARGIN = 10  # rows or columns that are not taxa or characters
 
 
@@ -72,12 +73,22 @@ def _filled_cells(sheet: Any) -> list[Any]:
     return [cell for cell in sheet._cells.values() if cell.value is not None]
 
 
-def _chosen_sheet(workbook: Any, name: str) -> Any:
+def _could_be_matrix(sheet: Any) -> bool:
+    """Whether enough of a sheet's cells are states for it not to be mere notes."""
+    texts = [_cell_text(cell) for cell in _filled_cells(sheet)]
+    return sum(len(text) == 1 or text == "NA" for text in texts) >= _LEAST_STATES * len(texts)
+
+
+def _chosen_sheet(workbook: Any, name: str) -> tuple[Any, list[str]]:
+    """The sheet with a name, or else the only one that could be a matrix; and the others' names."""
     filled = {sheet.title: sheet for sheet in workbook.worksheets if _filled_cells(sheet)}
     if not filled:
         raise InputError("the workbook is empty")
-    if name in filled or (not name and len(filled) == 1):
-        return filled[name or next(iter(filled))]
+    chosen = [name] if name else list(filled)
+    if len(chosen) > 1:
+        chosen = [title for title in chosen if _could_be_matrix(filled[title])]
+    if len(chosen) == 1 and chosen[0] in filled:
+        return filled.pop(chosen[0]), list(filled)
     cause = f"nothing is on a sheet called {name!r}" if name else "several sheets are filled"
     raise InputError(
         f"{cause}. Choose among {listing([repr(title) for title in filled], 20)} with --sheet "
@@ -94,8 +105,8 @@ def _cell_text(cell: Any) -> str:
 
 
 def workbook_rows(data: bytes, name: str) -> tuple[list[Row], list[str]]:
-    """The rows of the sheet with a name, or of the only one that is filled; and notes."""
-    sheet = _chosen_sheet(_open_workbook(data, values_only=False), name)
+    """The rows of the sheet with a name, or of the only one that could be a matrix; and notes."""
+    sheet, others = _chosen_sheet(_open_workbook(data, values_only=False), name)
     cells = _filled_cells(sheet)
     if any(cell.data_type == "f" for cell in cells):
         results = _open_workbook(data, values_only=True)[sheet.title]
@@ -120,5 +131,7 @@ def workbook_rows(data: bytes, name: str) -> tuple[list[Row], list[str]]:
         for row in numbers
     ]
     dimensions = (*sheet.row_dimensions.values(), *sheet.column_dimensions.values())
-    hidden = any(dimension.hidden for dimension in dimensions)
-    return rows, ["hidden rows and columns are read like the others"] if hidden else []
+    notes = [f"the sheet {sheet.title!r} is read; not used: {listing(others)}"] if others else []
+    if any(dimension.hidden for dimension in dimensions):
+        notes.append("hidden rows and columns are read like the others")
+    return rows, notes

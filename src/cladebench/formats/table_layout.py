@@ -1,53 +1,24 @@
 """Telling the taxa and characters of a table from its titles, headers, numbering and totals."""
 
-import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 from cladebench.core.errors import InputError
 from cladebench.core.matrix import Doubt
-from cladebench.core.names import as_words, listing
+from cladebench.core.names import listing
 from cladebench.formats.commands import whole_number
 from cladebench.formats.sheets import Row
 from cladebench.formats.table_cells import FieldReader
+from cladebench.formats.table_names import (
+    NUMBER_WORDS,
+    TOTAL_WORDS,
+    counts_up,
+    is_about_the_data,
+    is_heading,
+    names_run_across,
+    words_of,
+)
 
-# What a heading may be made of. `Taxon name` is a heading; `Taxon 1` and `Species A` are names.
-_TAXON_WORDS = {"taxon", "taxa", "species", "genus", "otu", "otus", "tip", "tips", "terminal"}
-_TAXON_WORDS |= {"terminals", "specimen", "specimens"}
-_CHARACTER_WORDS = {"character", "characters", "char", "chars", "trait", "traits"}
-_NUMBER_WORDS = {"no", "nr", "num", "number", "#", "id", "index", "row"}
-_HEADING_WORDS = _TAXON_WORDS | _CHARACTER_WORDS | _NUMBER_WORDS | {"name", "names", "label"}
-_TOTAL_WORDS = {"total", "totals", "subtotal", "sum", "missing", "scored"}
-_SUMMARY_WORDS = _TOTAL_WORDS | {"count", "mean", "average", "min", "max", "states", "steps"}
-_ASSUMPTION_WORDS = {"weight", "weights", "ordered", "ordering", "additive", "type", "exclude"}
-_ASSUMPTION_WORDS |= {"excluded", "include", "included"}
-_FILLER_WORDS = {"of", "grand", "column", "all"}
-
-_CHARACTER_NAME = re.compile(r"(c|ch|char|character|trait)[ ._#-]*[0-9]+\b.*", re.IGNORECASE)
-_TAXON_NAME = re.compile(r"(t|sp|otu|taxon|species)[ ._-]*[0-9]+|(taxon|species)[ _].", re.I)
-_NUMBERED = re.compile(r"[VX]?[0-9]+([.:)] .*)?")
-_LATIN_NAME = re.compile(r"[A-Z][a-z]*\.?([ _][a-z]+\.?)?")
 _BY_CHANCE = 3  # up to this many states in a row or column may differ, or count up, by chance
-
-
-def _words(field: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+|#", field.lower()))
-
-
-def _is_heading(field: str) -> bool:
-    return _words(field) <= _HEADING_WORDS
-
-
-def _is_about_the_data(field: str) -> bool:
-    """Whether a name is that of a summary, such as `Total`, or of assumptions, such as `Weight`."""
-    telling = _words(field) - _HEADING_WORDS - _FILLER_WORDS
-    return bool(telling) and telling <= _SUMMARY_WORDS | _ASSUMPTION_WORDS
-
-
-def _counts_up(fields: Sequence[str]) -> bool:
-    """Whether fields run 1, 2, 3 or A, B, C, from any start."""
-    numbers = [ord(f) if len(f) == 1 and f.isalpha() else whole_number(f) for f in fields]
-    return len(fields) > 1 and all(a is not None and b == a + 1 for a, b in pairwise(numbers))
 
 
 def _last_filled(fields: Sequence[str]) -> int:
@@ -118,8 +89,8 @@ class Table:
         """R writes a header with no field above the names of the rows."""
         place, fields = self.rows[0]
         sizes = [len(row.fields) for row in self.rows[1:]]
-        if len(fields) == max(set(sizes), key=sizes.count) - 1 and not _is_heading(fields[0]):
-            named = self._mostly_names(fields[1:]) or _counts_up(fields)
+        if len(fields) == max(set(sizes), key=sizes.count) - 1 and not is_heading(fields[0]):
+            named = self._mostly_names(fields[1:]) or counts_up(fields)
             if header or (header is None and named):
                 self.rows[0] = Row(place, ["", *fields])
 
@@ -138,15 +109,15 @@ class Table:
         distinct = len(set(names)) == len(names)
         if self._mostly_names(names):
             return True
-        if _is_heading(corner):
+        if is_heading(corner):
             return True if distinct or self._unreadable(names) else None
         if not distinct or not all(name.isalnum() for name in names):
             return False
         states = {field for _, fields in below for field in fields[1:]}
         unlike_cells = len(set(names) - states)
         if len(names) <= _BY_CHANCE:
-            return None if _counts_up(names) and names[0] != "0" and unlike_cells else False
-        if _counts_up(names):
+            return None if counts_up(names) and names[0] != "0" and unlike_cells else False
+        if counts_up(names):
             return True if unlike_cells > 1 else None
         return None if unlike_cells else False
 
@@ -166,7 +137,7 @@ class Table:
         self.notes.append(f"{first.place} is read as the header, which names the characters")
         while self.rows and self._is_further_header(self.rows[0], checked=stated is None):
             place, fields = self.rows.pop(0)
-            if _counts_up([field for field in fields[1:] if field]):
+            if counts_up([field for field in fields[1:] if field]):
                 self.notes.append(f"not used: {place}, which numbers the characters")
             else:
                 self.header = fields
@@ -175,10 +146,11 @@ class Table:
             raise InputError("the table has no taxa below its header")
 
     def _is_further_header(self, row: Row, checked: bool) -> bool:
-        verdict = self._is_header(row, self.rows[1:])
-        if verdict and _is_heading(row.fields[0]):
+        names = [field for field in row.fields[1:] if field]
+        if is_heading(row.fields[0]) and (counts_up(names) or self._mostly_names(names)):
             return True
-        if checked and verdict is not False and _counts_up(row.fields[1:][: _BY_CHANCE + 1]):
+        counts = counts_up(names[: _BY_CHANCE + 1])
+        if checked and counts and self._is_header(row, self.rows[1:]) is not False:
             raise InputError(
                 f"{row.place} ({listing(row.fields, 4)}) looks like a second header. Remove it, or "
                 "if it is a taxon, set --header (in a study file, header: true)"
@@ -193,11 +165,11 @@ class Table:
             heading, numbers = self.header[index], _column(self.rows, index)
             numbered = all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers)
             if index == 0:  # R leaves the heading empty, and its row names need not be numbers
-                names_follow = bool(_words(self.header[1])) and _is_heading(self.header[1])
+                names_follow = bool(words_of(self.header[1])) and is_heading(self.header[1])
                 names_follow &= self._mostly_names(_column(self.rows, 1)) or not heading
                 spare = names_follow and (numbered or not heading)
             else:
-                spare = numbered and bool(_words(heading) & _NUMBER_WORDS) and _is_heading(heading)
+                spare = numbered and bool(words_of(heading) & NUMBER_WORDS) and is_heading(heading)
             if spare:
                 self.notes.append(f"not used: the column of row numbers, {heading!r}")
                 for fields in (self.header, *(row.fields for row in self.rows)):
@@ -205,27 +177,10 @@ class Table:
                 self.rows = [Row(place, fields or [""]) for place, fields in self.rows]
 
     def _looks_transposed(self) -> bool:
-        across, down = self.header[1 : self.width + 1], _column(self.rows, 0)
-
-        def mostly(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
-            return 2 * sum(bool(pattern.fullmatch(name)) for name in names) > len(names)
-
-        if not across or mostly(_CHARACTER_NAME, across) or mostly(_NUMBERED, across):
-            return False
         if self._mostly_names(self.rows[0].fields[1:]):  # it is no matrix, whichever way it runs
             return False
-        corner = _words(self.header[0])
-        if mostly(_CHARACTER_NAME, down):
-            return True
-        if corner & _TAXON_WORDS or mostly(_TAXON_NAME, down):
-            return False
-        described = [name for name in down if name[:1].islower() or as_words(name).count(" ") > 1]
-        return (
-            bool(corner & _CHARACTER_WORDS)
-            or mostly(_NUMBERED, down)
-            or mostly(_TAXON_NAME, across)
-            or (mostly(_LATIN_NAME, across) and 2 * len(described) > len(down))
-        )
+        across, down = self.header[1 : self.width + 1], _column(self.rows, 0)
+        return bool(across) and names_run_across(self.header[0], across, down)
 
     def _is_total(self, row: Row) -> bool:
         """Whether the last row holds the sums of the others."""
@@ -240,8 +195,8 @@ class Table:
             place, (name, *cells) = row
             if not name:
                 raise InputError(f"{place} has no taxon name at its start")
-            heading = _is_heading(name) and _counts_up(cells[: self.width])
-            if heading or _is_about_the_data(name):
+            heading = is_heading(name) and counts_up(cells[: self.width])
+            if heading or is_about_the_data(name):
                 raise InputError(
                     f"{place}: {name!r} does not look like a taxon. Remove it, or rename it if it "
                     "is one; assumptions go in settings such as --ordered and --weights"
@@ -262,9 +217,9 @@ class Table:
             name = self.header[index] if index < len(self.header) else ""
             at_side = index in (1, self.width) and len(self.rows) > _BY_CHANCE + 1
             column = _column(self.rows, index) if at_side else []
-            if column[:1] in (["0"], ["1"]) and _counts_up(column):
+            if column[:1] in (["0"], ["1"]) and counts_up(column):
                 cause = "numbers the rows"
-            elif _is_about_the_data(name) and _words(name) & _TOTAL_WORDS:
+            elif is_about_the_data(name) and words_of(name) & TOTAL_WORDS:
                 cause = "is not named like a character"
             else:
                 continue

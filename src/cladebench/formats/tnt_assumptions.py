@@ -13,7 +13,9 @@ from cladebench.core.overrides import STEP_MATRIX
 from cladebench.formats.commands import WEIGHT, Command
 from cladebench.formats.tnt_commands import arguments_of, is_command
 
-CCODE = re.compile(r"(?<![\w.])cc(?:o|od|ode)?\s*[-+\[\]()/]", re.IGNORECASE)
+CCODE = re.compile(
+    r"(?<![\w.])cc(?:o|od|ode)?\s*[-+\[\]()/][-+\[\]()/\s]*+[\d.{#%']", re.IGNORECASE
+)
 _TAXCODE = re.compile(r"(?<![\w.])taxc(?:o|od|ode)?\s*-", re.IGNORECASE)
 _SCOPE = re.compile(r"[0-9]{0,9}\.[0-9]{0,9}|[0-9]{1,9}")
 _CCODE_WORD = re.compile(r"/\s*[\w.,]*|\{[^{}]*\}|[\w.]+|\S")
@@ -109,6 +111,7 @@ class TntAssumptions:
                 f"line {command.line()}: {name} follows {self.ended_by} and is not used"
             )
         elif change:
+            self.doubts += [] if name.endswith("code") else stray_doubts(command)
             try:
                 change(arguments)
             except InputError as error:
@@ -119,6 +122,7 @@ class TntAssumptions:
                 )
                 self.doubts += faults
         elif is_command(command, "xgroup"):
+            self.doubts += [] if self.ended_by else stray_doubts(command)
             self._xgroup(arguments)
         elif is_command(command, "procedure", 1) and arguments in ("/", "-"):
             self.ended_by = self.ended_by or "proc/, where TNT stops reading,"

@@ -14,6 +14,8 @@ _TITLE_OR_COMMENT = re.compile(rf"\b{_TITLED}|/\*")
 
 def is_tnt(text: str, command: str) -> bool:
     """Whether a text has a TNT command, such as `xread`, at the start of a line or command."""
+    if command not in text.lower():  # much quicker than the pattern
+        return False
     return bool(re.search(rf"(?:^|;|\*/)[ \t]*{command}(?=[\s'(]|/\*)", text, re.I | re.M))
 
 
@@ -26,6 +28,8 @@ def _without_comments(text: str) -> str:
         position = found.end()
         if found[0] == "/*":
             end = text.find("*/", position)
+            if end < 0 and text[: found.start()][-1:].isalnum():  # it is a part of some name
+                break
             if end < 0:
                 line = text.count("\n", 0, position) + 1
                 raise InputError(f"line {line}: the comment that opens here is never closed")

@@ -61,8 +61,11 @@ def consensus_nexus(consensus: Consensus, outgroup: int = 0, remark: str = "") -
             listed = ",".join(f"{name}={value}" for name, value in values.items())
             labels[node] = f"{values[shown]}[&{listed}]"
     names = [quote(name) for name in tree.taxa]
-    numbers = [str(number + 1) for number in range(tree.n_taxa)]
-    table = (f"    {number} {name}" for number, name in zip(numbers, names, strict=True))
+    # ape ends the table on the first line with a semicolon, so a name that has one goes last.
+    order = sorted(range(tree.n_taxa), key=lambda tip: ";" in names[tip])
+    numbers = {tip: str(number) for number, tip in enumerate(order, 1)}
+    table = ",\n".join(f"    {numbers[tip]} {names[tip]}" for tip in order)
+    tips = [numbers[tip] for tip in range(tree.n_taxa)]
     return "\n".join(
         [
             "#NEXUS",
@@ -76,9 +79,8 @@ def consensus_nexus(consensus: Consensus, outgroup: int = 0, remark: str = "") -
             "END;",
             "BEGIN TREES;",
             "  TRANSLATE",
-            ",\n".join(table),
-            "  ;",
-            f"  TREE consensus = [&U] {_newick(tree, numbers, labels, _DIGITS)}",
+            f"{table};",
+            f"  TREE consensus = [&U] {_newick(tree, tips, labels, _DIGITS)}",
             "END;",
             "",
         ]

@@ -60,6 +60,8 @@ def _nexus_trees(text: str) -> Iterator[_Source]:
         elif block in MATRIX_BLOCKS and not data:
             data = commands
         if block != "trees":
+            if not block and (stray := next((c for c in commands if c.keyword == "tree"), None)):
+                raise stray.error("this TREE is outside any block")
             continue
         taxa = taxa_blocks.linked_to(commands)
         translated = any(command.keyword == "translate" for command in commands)

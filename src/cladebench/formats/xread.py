@@ -13,7 +13,7 @@ from cladebench.core.names import as_words, listing, name_key, positions_among, 
 from cladebench.formats.cells import MISSING, Alphabet, CellError, refuse_odd_letters
 from cladebench.formats.commands import Command, whole_number
 from cladebench.formats.rows import RowReader, Rows
-from cladebench.formats.tnt_assumptions import TntAssumptions, stray_doubts
+from cladebench.formats.tnt_assumptions import CCODE, TntAssumptions, stray_doubts
 from cladebench.formats.tnt_commands import arguments_of, is_command, is_tnt, tnt_commands
 
 _HEADER = re.compile(r"\s*(?:'[^']*'\s*)?([0-9]{1,12})\s+([0-9]{1,12})(?!\S)")
@@ -32,6 +32,10 @@ def _kind(words: str, default: str = "") -> str:
     if "num" in words.lower():
         return ""
     return next((name for key, name in _KINDS.items() if key in words.lower()), default)
+
+
+def _block_heads(text: str, start: int = 0) -> list[re.Match[str]]:
+    return list(_BLOCK.finditer(text, start)) if "&" in text else []
 
 
 def _block_rows(text: str, begin: int, end: int) -> list[_Row]:
@@ -55,7 +59,7 @@ def _read_blocks(
     values = np.full(size, MISSING, np.int64)
     names: list[str] = []
     unsupported: dict[int, str] = {}
-    marks = list(_BLOCK.finditer(command.text, start))
+    marks = _block_heads(command.text, start)
     heads = [(start, default), *((mark.end(), _kind(mark[1] or "", default)) for mark in marks)]
     ends = [*(mark.start() for mark in marks), len(command.text)]
     done = 0
@@ -107,7 +111,7 @@ def _read_matrix(command: Command, default: str) -> Matrix:
         check_size(count, width)
     alphabet = Alphabet()
     unsupported: dict[int, str] = {}
-    marks = list(_BLOCK.finditer(command.text, header.end()))
+    marks = _block_heads(command.text, header.end())
     start, kind = header.end(), default
     if len(marks) == 1 and not command.text[start : marks[0].start()].strip():
         start, kind, marks = marks[0].end(), _kind(marks[0][1] or "", default), []
@@ -124,7 +128,7 @@ def _gaps_as_state(commands: Sequence[Command], matrix: Command) -> list[Doubt]:
     for command in commands:
         if is_command(command, "nstates") and (said := re.search(r"(?i)(no)?gap", command.text)):
             lines = [] if said[1] else [command.line()]
-    for mark in _BLOCK.finditer(matrix.text):
+    for mark in _block_heads(matrix.text):
         if re.search(r"(?i)\bgap", mark[1] or "") and not _kind(mark[1]):
             lines.append(matrix.line(mark.end()))
     cause = "the file asks to count gaps as a state, which cannot be done"
@@ -152,6 +156,8 @@ def read_xread(text: str) -> Matrix:
         entry = command.keyword.startswith("{")
         naming = naming if entry else not is_command(command, "comments", 3)
         if naming and arguments.startswith("{") and (entry or is_command(command, "cnames")):
+            if any(CCODE.match(line.strip()) for line in arguments.split("\n")):
+                assumptions.doubts += stray_doubts(command)
             number, *names = arguments[1:].split() or [""]
             character = whole_number(number)
             if character is None or character >= matrix.n_characters:
