@@ -131,6 +131,7 @@ GAPPED = BODY.replace("000000", "00-000")
         ("unknown-link.nex", "line 15: .*'M9'", "--unordered"),
         ("tnt-gaps-as-state.tnt", "line 1: .*gaps as a state", "--gaps-as-missing"),
         (nexus("begin paup; pset gapmode=new; end;", body=GAPPED), "GAPMODE", "--gaps-as-missing"),
+        (nexus("options gapmode=newstate;", body=GAPPED), "outside", "--gaps-as-missing"),
         (nexus("exclude 2;"), "line 13", "--include"),
         (nexus("delete Alvora Brenix;"), "line 13", "--restore"),
         (nexus("wtset * w = 2: 1\nbegin paup; end;"), "line 13", "--weights"),

@@ -73,7 +73,7 @@ def ape():
 @pytest.mark.parametrize("consensus", CONSENSUSES)
 def test_ape_reads_the_consensus(ape, tmp_path, consensus):
     (tmp_path / "ape.R").write_text(APE)
-    # read.nexus deletes commas, semicolons and quotation marks from names, however they are written.
+    # read.nexus deletes commas, semicolons and quotation marks however a name is written.
     taxa = (*TAXA[:5], "a-b c", "Owen 1859", "its", "Ligulalepis")
     found = groups_printed(tmp_path, consensus_nexus(consensus, 0, "A remark"), *ape, "read.nexus")
     assert found == {"": set(taxa), **labelled_groups(taxa)}

@@ -98,6 +98,8 @@ def stray_doubts(
             ]
             if trial.deleted != assumptions.deleted:
                 found.append(("deletion", None))
+            if trial.gaps_as_state and not assumptions.gaps_as_state:
+                found.append(("gaps", None))
         doubts += [Doubt(about, f"{cause} {about} cannot be placed", c) for about, c in found]
         if found:
             break
