@@ -1,32 +1,34 @@
 """Write docs/settings.md and config/schema.json from the settings' declarations."""
 
 import json
+from functools import reduce
+from operator import or_
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, create_model
 
-from cladebench.core import settings as core
+from cladebench.core.settings import ConstraintSettings
+from cladebench.figures.settings import FigureSettings
 from cladebench.simulate import settings as simulation
-from cladebench.study import settings as study
+from cladebench.study import dataset
+from cladebench.study.settings import Heading, Study, method_types
+from cladebench.study.thresholds import ThresholdSettings
 
 ROOT = Path(__file__).resolve().parent.parent
 SECTIONS: dict[str, type[BaseModel]] = {
-    "The study": study.Study,
-    "A dataset": study.DatasetSettings,
+    "The study": Study,
+    "A dataset": dataset.DatasetSettings,
     "`simulate`": simulation.SimulationSettings,
     "`simulate.missing`": simulation.MissingSettings,
     "A `tree` to make": simulation.TreeSettings,
-    "A hypothesis, or a method's `constraints`": core.ConstraintSettings,
-    "`prior_check`": study.PriorCheckSettings,
-    "An experiment": study.ExperimentSettings,
-    "An experiment's `blank`": study.BlankSettings,
-    "A method of `type: parsimony`": core.ParsimonySettings,
-    "A method of `type: bayes`": core.BayesSettings,
-    "A method of `type: consensus`": study.ConsensusSettings,
-    "A method of `type: command`": core.CommandSettings,
-    "`thresholds`": study.ThresholdSettings,
-    "`figures`": study.FigureSettings,
+    "A hypothesis, or a method's `constraints`": ConstraintSettings,
+    "`prior_check`": dataset.PriorCheckSettings,
+    "An experiment": dataset.ExperimentSettings,
+    "An experiment's `blank`": dataset.BlankSettings,
+    **{f"A method of `type: {name}`": model for name, model in method_types().items()},
+    "`thresholds`": ThresholdSettings,
+    "`figures`": FigureSettings,
 }
 HEAD = """# Settings
 
@@ -34,8 +36,9 @@ HEAD = """# Settings
 
 A study file stands alone, and an unknown key is an error. Characters count from 1, and are written
 like `1-5 9` or `all`. Supports and probabilities are percentages. Where a list is expected, one
-value will do. A file is looked for in the folder where you run, then beside the study file, then
-among cladebench's own (`data/...`). [which-method.md](which-method.md#grids-and-distributions)
+value will do. A file is looked for in the folder where you run and beside the study file, and is
+refused if the two differ; failing those, among cladebench's own (`data/...`).
+[which-method.md](which-method.md#grids-and-distributions)
 explains lists and distributions in `simulate`. Editors can use `config/schema.json`.
 
 `cladebench search` and `cladebench sample` take a method's settings as `--set KEY=VALUE`.
@@ -65,7 +68,7 @@ def page() -> str:
         schema = model.model_json_schema()
         lines += [f"## {heading}\n\n{schema['description']}\n"]
         lines += ["| Key | Default | Values | Meaning |", "|---|---|---|---|"]
-        own = list(model.__annotations__)
+        own = [*Heading.model_fields, *model.__annotations__]
         for key, each in sorted(schema["properties"].items(), key=lambda item: item[0] not in own):
             if key != "type":
                 default = _default(each, key in schema.get("required", ()))
@@ -90,7 +93,10 @@ def _lenient(schema: Any) -> Any:
 
 
 def json_schema() -> str:
-    schema = _lenient(study.Study.model_json_schema())
+    any_method = Annotated[reduce(or_, method_types().values()), Field(discriminator="type")]
+    methods = dict[dataset.Name, any_method], Study.model_fields["methods"]
+    whole = create_model("Study", __base__=Study, __doc__=Study.__doc__, methods=methods)
+    schema = _lenient(whole.model_json_schema())
     keys = simulation.SimulationSettings.model_fields.items()
     schema["$defs"]["DatasetSettings"]["properties"]["simulate"] = {
         "properties": {name: {"description": field.description} for name, field in keys},

@@ -300,10 +300,14 @@ def test_an_estimate_counts_the_jobs(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
-@pytest.mark.parametrize("line", ["exclude: 1:5", "ordered: 010", "seed: 1\nseed: 2"])
+@pytest.mark.parametrize(
+    "line", ["exclude: 1:5", "ordered: 010", "seed: 1\nseed: 2", "a: &s {b: *s}"]
+)
 def test_what_yaml_would_misread_is_refused(tmp_path, line):
     (tmp_path / "study.yaml").write_text(f"name: s\n{line}\n")
-    with pytest.raises(CladebenchError, match=r"line \d: .*(base 60 or 8|set twice)"):
+    with pytest.raises(
+        CladebenchError, match=r"line \d: .*(base 60 or 8|set twice|used inside itself)"
+    ):
         read_study_file(tmp_path / "study.yaml")
 
 

@@ -4,6 +4,7 @@
 
 name: congreve-lamsdell-published
 seed: 1
+series: paper # compare GC on the strict consensus with posteriors from 50 up, as Smith did
 
 datasets:
   published:

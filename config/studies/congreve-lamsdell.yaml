@@ -3,6 +3,7 @@
 
 name: congreve-lamsdell
 seed: 1
+series: paper # compare GC on the strict consensus with posteriors from 50 up, as Smith did
 
 datasets:
   simulated:

@@ -3,6 +3,7 @@
 
 name: oreilly-small
 seed: 1
+series: paper # compare GC on the strict consensus with posteriors from 50 up, as Smith did
 batch_size: 4
 
 datasets:

@@ -4,6 +4,7 @@
 
 name: oreilly
 seed: 1
+series: paper # compare GC on the strict consensus with posteriors from 50 up, as Smith did
 batch_size: 20
 keep_trees: 20 # per analysis; supports still use every tree
 

@@ -5,6 +5,7 @@
 
 name: tnt-mrbayes
 seed: 1
+series: paper # compare GC on the strict consensus with posteriors from 50 up, as Smith did
 batch_size: 1
 
 datasets:

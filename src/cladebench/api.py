@@ -161,7 +161,8 @@ def character_influence(
         For each hypothesis, trees with branch lengths: a file, a folder from `write_analysis`, or
         a pattern that matches a file for each run.
     burnin
-        The share of each file to discard. Unset: a quarter of MrBayes's files, and none of others.
+        The share of each file to discard. Unset: a quarter of a file from MrBayes, BEAST or
+        RevBayes, and none of others.
     most
         About how many evenly spaced trees of each side to use. Unset: all.
 

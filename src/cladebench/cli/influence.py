@@ -22,7 +22,7 @@ from cladebench.figures.style import as_pdf, as_png, house_style
 from cladebench.formats.folders import claim_folder, publish
 from cladebench.formats.results import versioned_json
 from cladebench.formats.tables import listed_taxa
-from cladebench.influence.samples import MRBAYES_BURNIN, compare_samples
+from cladebench.influence.samples import USUAL_BURNIN, compare_samples
 from cladebench.report.leaders import leader_sentences
 from cladebench.tables.placement import INFLUENCE
 
@@ -40,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("trees_a", help="trees with lengths: a file, a folder from sample, or 'a.run*.t' in quotes")
     add("trees_b", help="the same for the other hypothesis")
     add_out(parser)
-    burnin = f"share to discard (default: {MRBAYES_BURNIN} of MrBayes files, else 0)"
+    burnin = f"share to discard (default: {USUAL_BURNIN} from MrBayes, BEAST or RevBayes, else 0)"
     add("--burnin", type=float, help=burnin)
     most = "most to use of each side (default: as many as the ranking needs)"
     add("--trees", type=positive, help=most)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cladebench.cli.options import add_matrix, written_matrix
-from cladebench.core.characters import observed_states, step_bounds
+from cladebench.core.characters import observed_states, step_bounds, with_ranges
 from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.names import listing
 
@@ -17,13 +17,14 @@ def _facts(matrix: Matrix) -> dict[str, Any]:
     """Characters count from 1. Shares are of the cells of discrete characters."""
     discrete = ~np.isin(np.arange(matrix.n_characters), list(matrix.unsupported))
     cells, gaps = matrix.cells[:, discrete], matrix.gaps[:, discrete]
+    ordered = matrix.ordered[discrete]
     states = Counter(np.bitwise_count(observed_states(cells)).tolist())
     marks = {"missing": (cells == 0) & ~gaps, "gaps": gaps, "unscored": cells == 0}
     marks["ambiguous"] = np.bitwise_count(cells) > 1
     return {
         "taxa": matrix.n_taxa,
         "characters": matrix.n_characters,
-        "informative": int(step_bounds(cells, matrix.ordered[discrete]).informative.sum()),
+        "informative": int(step_bounds(with_ranges(cells, ordered), ordered).informative.sum()),
         "ordered": (np.flatnonzero(matrix.ordered) + 1).tolist(),
         "excluded": (np.flatnonzero(matrix.excluded) + 1).tolist(),
         "weights": matrix.weights.tolist(),

@@ -41,7 +41,7 @@ def add_matrix(parser: ArgumentParser) -> None:
         meaning = str(MatrixSettings.model_fields[name].description).replace("`", "")
         form = "RANGES" if name in _RANGES else TAXA
         add(f"--{name}", action="append", default=[], metavar=form, help=meaning)
-    add("--weight", action="append", default=[], metavar="RANGES=W", help="Weight characters.")
+    add("--weights", "--weight", action="append", default=[], metavar="RANGES=W", help="Weights.")
     add_settings(parser, MatrixSettings, *_PLAIN)
 
 
@@ -57,7 +57,7 @@ def written_matrix(arguments: Namespace) -> Matrix:
     """The matrix as in its file, with the changes that the options ask for."""
     changes = given_settings(arguments, *_PLAIN, *_RANGES)
     changes |= {name: listed_taxa(vars(arguments)[name]) for name in _TAXON_LISTS}
-    changes["weights"] = pairs("--weight", arguments.weight)
+    changes["weights"] = pairs("--weights", arguments.weights)
     return read_matrix(arguments.matrix, validated(MatrixSettings, changes))
 
 

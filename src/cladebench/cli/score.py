@@ -10,7 +10,7 @@ from cladebench.compare import measures
 from cladebench.compare.counts import UNITS, Counts, Reference
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.work import progress
-from cladebench.formats.matrices import read_matrix
+from cladebench.formats.matrices import read_taxon_names
 from cladebench.formats.tables import tsv
 from cladebench.formats.trees import read_tree, read_trees
 
@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    taxa = read_matrix(arguments.matrix).taxa if arguments.matrix else None
+    taxa = read_taxon_names(arguments.matrix) if arguments.matrix else None
     reference = Reference(read_tree(arguments.reference, taxa))
     if len(reference.taxa) < 4:
         raise InputError(f"{arguments.reference}: a comparison needs at least 4 tips")

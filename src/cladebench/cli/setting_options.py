@@ -25,7 +25,7 @@ def add_settings(parser: ArgumentParser, settings: type[Settings], *names: str) 
             option["choices"] = _choices(field.annotation) or None
             if isinstance(field.default, tuple):
                 option |= {"action": "append", "help": f"{meaning} May be repeated."}
-            elif field.default is not None:
+            elif field.default not in (None, ""):
                 option["help"] = f"{meaning} Default: {field.default}."
         parser.add_argument(f"--{name.replace('_', '-')}", **option)
 

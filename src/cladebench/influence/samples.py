@@ -1,7 +1,6 @@
 """King's table from samples of trees that already exist: ours, MrBayes's or any other."""
 
 import glob
-import re
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -14,13 +13,13 @@ from cladebench.core.settings import Coding
 from cladebench.core.tree import Forest, evenly_spaced
 from cladebench.engines.bayes.settings import BayesSettings
 from cladebench.formats.results import read_traces, read_versioned_json
-from cladebench.formats.samples import parse_sample, read_trace
+from cladebench.formats.samples import parse_sample, read_trace, starts_with_burnin
 from cladebench.formats.text import read_text
 from cladebench.influence.fits import sampled_model_logs
 from cladebench.influence.table import Influence, Side, influence, until_settled
 from cladebench.models.mk import MkModel
 
-MRBAYES_BURNIN = 0.25
+USUAL_BURNIN = 0.25  # of a file from MrBayes, BEAST or RevBayes, which starts with its chain
 
 
 class _File(NamedTuple):
@@ -50,7 +49,7 @@ def _read(matrix: Matrix, path: Path, burnin: float | None, most: int | None) ->
 
     with concerning(path):
         text = read_text(path)
-        usual = MRBAYES_BURNIN if re.search(r"^\s*tree (gen|rep)\.\d+", text, re.M) else 0
+        usual = USUAL_BURNIN if starts_with_burnin(text) else 0
         share = usual if burnin is None else burnin
         forest, rows, count = parse_sample(text, matrix.taxa, choose)
     note = f"{path}: {len(rows):,} of {count:,} trees, after a burn-in of {rows[0]:,}"
@@ -94,7 +93,7 @@ def compare_samples(
 ) -> tuple[Influence, list[str]]:
     """The table, and notes on which trees were used.
 
-    burnin: the share of each file to discard. Unset: MRBAYES_BURNIN of MrBayes's, none of others.
+    burnin: the share of each file to discard. Unset: USUAL_BURNIN of a whole chain, none of others.
     most: about how many trees of each side to use, evenly spaced. Unset: all.
     settle: use only as many as the ranking needs, in place of `most`.
     """

@@ -33,6 +33,15 @@ def find_study(written: str | None) -> Path:
 
 
 class _StrictLoader(yaml.SafeLoader):
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.peek_event()
+        is_alias = isinstance(event, yaml.AliasEvent) and event.anchor in self.anchors
+        if is_alias and self.anchors[event.anchor].end_mark is None:  # it has not ended yet
+            raise InputError(
+                f"line {event.start_mark.line + 1}: *{event.anchor} is used inside itself"
+            )
+        return super().compose_node(parent, index)
+
     def construct_scalar(self, node: Any) -> Any:
         if node.tag.endswith((":int", ":float")) and re.search(r":|^[-+]?0\d+$", node.value):
             raise InputError(

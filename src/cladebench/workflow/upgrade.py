@@ -17,6 +17,7 @@ import yaml
 from cladebench.core.analysis import Analysis
 from cladebench.core.errors import CladebenchError
 from cladebench.core.matrix import Matrix
+from cladebench.core.overrides import MatrixSettings
 from cladebench.core.slugs import slug
 from cladebench.core.summary import SampleSummary, SearchSummary
 from cladebench.engines.protocol import Engine, Task
@@ -45,6 +46,7 @@ _SOURCES = {
 _OLD_NAMES = ("outgroup", "groups", "hypotheses", "focal", "influence_trees", "prior_check")
 _SAME_MOMENT = 2.0  # seconds, within which files may have been copied in any order
 _TREES_CHECKED = 8
+_AS_WRITTEN = MatrixSettings(nine="state")
 
 
 def has_old_layout(root: Path) -> bool:
@@ -144,7 +146,8 @@ class _OldResults:
             simulated = (prepared / "true-tree.nwk").exists()  # so the fit alone tells them apart
             uses_names = task.constraints or variant.experiment != ORIGINAL
             if (
-                matrix_digest(read_matrix(prepared / "matrix.nex")) == matrix_digest(matrix)
+                matrix_digest(read_matrix(prepared / "matrix.nex", _AS_WRITTEN))
+                == matrix_digest(matrix)
                 and analysis.facts.seed == task.seed
                 and same_method(engine, analysis.facts.settings, RESULTS_VERSION, task.matrix)
                 and _has_the_trees(folder, analysis, request.keep_trees)

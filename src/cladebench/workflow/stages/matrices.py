@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cladebench.core.characters import step_bounds
+from cladebench.core.characters import step_bounds, with_ranges
 from cladebench.core.errors import concerning
 from cladebench.core.files import Files, write_files
 from cladebench.core.matrix import Matrix
@@ -56,8 +56,8 @@ def _read(request: MatricesRequest, path: Path, tree: Path | None) -> tuple[Matr
 
 
 def _files(matrix: Matrix, true: Tree | None, facts: dict[str, Any]) -> Files:
-    cells = matrix.cells[:, matrix.active]
-    informative = step_bounds(cells, matrix.ordered[matrix.active]).informative
+    cells, ordered = matrix.cells[:, matrix.active], matrix.ordered[matrix.active]
+    informative = step_bounds(with_ranges(cells, ordered), ordered).informative
     facts |= {
         "taxa": matrix.n_taxa,
         "characters": cells.shape[1],
