@@ -1,76 +1,72 @@
-"""Planning the full OR study, and its scoring, tables, figures and report.
+"""Planning the full OR study; its scoring, tables, figures and report; and checking it once done.
 
-Inference is not timed here: one batch is made up per dataset and method, and linked to the rest.
+Inference is not timed here. The results of the first two rules are made up, and put in the store.
 """
 
 import os
 import random
-import shutil
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.common import CLADEBENCH, ROOT, process_cost, show
-from cladebench import Analysis, SimulationSettings, read_tree, simulate_matrix
+from cladebench import Analysis, read_tree
 from cladebench.core.consensus import Consensus
 from cladebench.core.files import write_files
+from cladebench.core.summary import Summary
 from cladebench.core.tree import Tree
-from cladebench.formats.matrix_writers import nexus_matrix
 from cladebench.formats.results import analysis_files, versioned_json
 from cladebench.formats.tree_writers import newick
-from cladebench.study.plan import make_plan
-from cladebench.study.preflight import read_study_file
+from cladebench.study.study_file import read_study_file
+from cladebench.workflow.schedule import Schedule
+from cladebench.workflow.store import RECEIPT, Receipt, made_from
 
 TRUE = read_tree(ROOT / "data/trees/lissamphibia.nwk")
-DISTINCT = 10
-RULES = "score_trees", "tabulate_scores", "record_settings", "draw_figures", "write_report", "all"
+DISTINCT = 50
 
 
-def made_up_analysis(settings, seed):
+@cache
+def made_up_analysis(seed):
     rng, taxa = np.random.default_rng(seed), list(TRUE.taxa)
     for tip in random.Random(seed).sample(range(72), 8):
         taxa[tip], taxa[tip + 3] = taxa[tip + 3], taxa[tip]
     splits = tuple(Tree(tuple(taxa), TRUE.parent).with_taxa(TRUE.taxa).splits())
     supports = {name: rng.uniform(0, 100, 72) for name in ("posterior", "symmetric-frequency")}
     supports["symmetric-gc"] = rng.uniform(-50, 100, 72)
-    summary = {"settings": settings.model_dump(mode="json") | {"coding": "variable"}}
-    return analysis_files(Analysis(Consensus(TRUE.taxa, splits, supports), summary))
+    facts = Summary(settings={"consensus": "all-compatible"}, outgroup=TRUE.taxa[0])
+    return analysis_files(Analysis(Consensus(TRUE.taxa, splits, supports), facts))
 
 
-def made_up_matrix(characters, seed):
-    settings = SimulationSettings(model="hky", characters=characters, rate=0.004)
-    facts = {"taxa": 75, "characters": characters, "informative": 1, "missing": 0, "notes": []}
-    files = {
-        "matrix.nex": nexus_matrix(simulate_matrix(TRUE, settings)),
-        "true-tree.nwk": newick(TRUE),
-    }
-    return files | {
-        "facts.json": versioned_json(facts | {"drawn": {"rate": seed, "gamma_shape": seed}})
-    }
+@cache
+def made_up_matrix(seed):
+    facts = {"taxa": 75, "characters": 100, "informative": 1, "missing": 0, "ci": 0.2, "ri": 0.5}
+    facts |= {"notes": [], "drawn": {"rate": seed, "gamma_shape": seed}}
+    return {"true-tree.nwk": newick(TRUE), "facts.json": versioned_json(facts)}
 
 
-def fill(places, make, argument, count):
-    """Write `count` different results, and link every other folder to one of them."""
-    folders = list(places.values())
-    for index, folder in enumerate(folders):
-        if index < count:
-            write_files(folder, make(argument, index + len(str(folder))))
-        else:
-            shutil.copytree(folders[index % count], folder, copy_function=os.link)
+def fill_store():
+    schedule, rng = Schedule(read_study_file(ROOT / "config/studies/oreilly.yaml")), random.Random(0)
+    makers, receipts = {"prepare_matrices": made_up_matrix, "infer_trees": made_up_analysis}, {}
+    makers["combine_methods"] = made_up_analysis
+    for job in (job for job in schedule.jobs.values() if job.rule in makers):
+        folder = Path(schedule.folder(job))
+        for replicate in job.request.replicates:
+            write_files(folder / replicate, makers[job.rule](rng.randrange(DISTINCT)))
+        inputs = made_from([receipts[each] for each in job.upstream()])
+        names = {"place": job.place, "name": folder.name, "shown_in": job.shown_in}
+        receipts[job] = Receipt.of(folder, [], made_from=inputs, asked={}, **names)
+        receipts[job].write(folder / RECEIPT)
 
 
 def main():
     run = CLADEBENCH, "run", "oreilly", "--cores=2"
     show("Job", "CPU seconds", "Peak MB")
     show("Planning", *process_cost(*run, "--dry-run"))
-    plan = make_plan(read_study_file(ROOT / "config/studies/oreilly.yaml"))
-    Path(plan.root, "logs").mkdir(parents=True)
-    for dataset in plan.datasets.values():
-        fill(plan.places(dataset), made_up_matrix, dataset.point["characters"], 2)
-        for name, settings in plan.study.methods.items():
-            fill(plan.places(dataset, name), made_up_analysis, settings, DISTINCT)
-    show("Scores to report", *process_cost(*run, "--allowed-rules", *RULES))
+    fill_store()
+    show("Copying the analyses, and scores to report", *process_cost(*run))
+    show("Finding nothing to do", *process_cost(*run))
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ class Jobs:
     """The jobs whose results are of one kind. Its methods take a job's wildcards."""
 
     def __init__(self, kind):
-        self.place = "/".join([kind, *(f"{{{name}}}" for name in PLACES[kind])])
+        self.place = str(Path(kind, *(f"{{{name}}}" for name in PLACES[kind])))
         self.result = f"{ROOT}/{STORE}/{self.place}/{{key}}"
         self.log = f"{ROOT}/logs/{self.place}-{{key}}.log"
         self.benchmark = f"{ROOT}/logs/benchmarks/{self.place}-{{key}}.tsv"

@@ -7,6 +7,7 @@ import pytest
 from helpers import rows_of, run_study
 
 from cladebench import CladebenchError, read_analysis, read_tree
+from cladebench.engines import registry
 from cladebench.study.plan import make_plan
 from cladebench.workflow.schedule import Schedule
 
@@ -24,6 +25,11 @@ STUDY = {
     "methods": {"joined": {"type": "nj"}},
     "figures": {"dpi": 50},
 }
+
+
+@pytest.fixture(autouse=True)
+def own_registry(monkeypatch):
+    monkeypatch.setattr(registry, "_ENGINES", dict(registry._engines()))
 
 
 def test_neighbour_joining_from_one_file_runs_through_a_study(tmp_path):

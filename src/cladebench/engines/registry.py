@@ -59,7 +59,7 @@ def plugin_files(engine: Engine) -> list[Path]:
 
 def settings_classes() -> dict[str, type[MethodSettings]]:
     """The settings of each type of method that an engine runs."""
-    return {kind: engine.settings_class for (kind, _), engine in _engines().items()}
+    return {kind: engine.settings_class for (kind, _), engine in sorted(_engines().items())}
 
 
 def engine_for(settings: MethodSettings, folders: Sequence[Path] = ()) -> Engine:
