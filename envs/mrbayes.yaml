@@ -1,5 +1,4 @@
-# For `engine: mrbayes`:
-#   conda env create --file envs/mrbayes.yaml && conda activate mrbayes
+# For `engine: mrbayes`. Snakemake gives it to those jobs when it is run with `--sdm conda`.
 name: mrbayes
 channels:
   - conda-forge
