@@ -47,7 +47,10 @@ def made_up_matrix(seed):
 
 
 def fill_store():
-    schedule, rng = Schedule(read_study_file(ROOT / "config/studies/oreilly.yaml")), random.Random(0)
+    schedule, rng = (
+        Schedule(read_study_file(ROOT / "config/studies/oreilly.yaml")),
+        random.Random(0),
+    )
     makers, receipts = {"prepare_matrices": made_up_matrix, "infer_trees": made_up_analysis}, {}
     makers["combine_methods"] = made_up_analysis
     for job in (job for job in schedule.jobs.values() if job.rule in makers):

@@ -41,6 +41,7 @@ def schedule():
     if workflow.is_main_process:
         with plain_errors():
             STUDY.take_stock(is_forced)
+        workflow.dag.forcefiles.update(STUDY.tidying)  # a killed run may have left its mark
     return STUDY
 
 

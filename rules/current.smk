@@ -3,13 +3,16 @@
 
 
 rule set_aside:
-    """Take outdated files out of the way, and bring back the current results of earlier runs."""
+    """Take outdated files out of the way, and bring back the current results of earlier runs.
+
+    Every run that changes anything has this output, so Snakemake lets only one at a time go ahead.
+    """
     output:
-        mark=temp(touch(f"{ROOT}/logs/tidied-{{run}}")),
+        mark=temp(touch(f"{ROOT}/logs/tidied")),
     log:
-        f"{ROOT}/logs/set-aside/{{run}}.log",
+        f"{ROOT}/logs/set-aside.log",
     benchmark:
-        f"{ROOT}/logs/benchmarks/set-aside/{{run}}.tsv"
+        f"{ROOT}/logs/benchmarks/set-aside.tsv"
     localrule: True
     params:
         root=lambda wildcards: ROOT,

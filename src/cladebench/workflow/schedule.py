@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import uuid
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +13,7 @@ from cladebench.core.errors import InputError, concerning
 from cladebench.core.source import release
 from cladebench.study.plan import make_plan
 from cladebench.study.study_file import read_study_file
-from cladebench.workflow import store, upgrade
+from cladebench.workflow import store
 from cladebench.workflow.current import RECEIPTS, Survey
 from cladebench.workflow.graph import in_order, report_job
 from cladebench.workflow.jobs import Job
@@ -96,8 +95,8 @@ class Schedule:
                 self.current[job], self._folders[job] = receipt, folder
             else:
                 self._folders[job] = store.unused(place, job.key, afresh=redo)
-        if upgrade.has_old_layout(self.root) or any(Survey.of(self.root, self.current_folders)):
-            self.tidying = [f"{self.root}/logs/tidied-{uuid.uuid4().hex}"]
+        if self.report not in self.current or any(Survey.of(self.root, self.current_folders)):
+            self.tidying = [f"{self.root}/logs/tidied"]
         print(f"{RESULTS_ARE_IN}{self.root}", file=sys.stderr)
 
     @property
@@ -107,7 +106,7 @@ class Schedule:
     @property
     def up_to_date(self) -> bool:
         """Whether the manual's paths have every result of the study."""
-        return self.report in self.current and not self.tidying
+        return not self.tidying
 
     def folder(self, job: Job) -> str:
         """The folder of a job's result."""

@@ -93,12 +93,16 @@ class _OldResults:
                 max(p.stat().st_mtime for p in job.rglob("*.json")) for job in jobs
             ], _SAME_MOMENT
 
-    def _in_order(self, matrices: Path, analyses: Path, engine: Engine, dates_matter: bool) -> bool:
-        """Whether the analyses were made after the matrices, and after any change to a program."""
-        (prepared, analysed), doubt = self._times(matrices, analyses)
-        if prepared > analysed + doubt and (dates_matter or not doubt):
+    def _in_order(self, prepared: Path, job: Path, engine: Engine, has_trees: bool) -> bool:
+        """Whether a job's analyses were made after their matrix, and any change to a command.
+
+        Trees are checked by their fit, which alone tells any two simulated matrices apart.
+        """
+        (made, analysed), doubt = self._times(prepared.parent, job)
+        fit_decides = has_trees and (prepared / "true-tree.nwk").exists()
+        if made > analysed + doubt and not (doubt and fit_decides):
             return False
-        files = [*engine.programs(), *engine.data_files()]
+        files = [] if has_trees else [*engine.programs(), *engine.data_files()]
         return all(path.stat().st_ctime <= analysed + doubt for path in files)
 
     def _asked_the_same(self, request: InferRequest, replicates: list[str], batch: str) -> bool:
@@ -143,7 +147,6 @@ class _OldResults:
             if not folder.is_dir():
                 continue
             analysis = read_analysis(folder, samples=_TREES_CHECKED)
-            simulated = (prepared / "true-tree.nwk").exists()  # so the fit alone tells them apart
             uses_names = task.constraints or variant.experiment != ORIGINAL
             if (
                 matrix_digest(read_matrix(prepared / "matrix.nex", _AS_WRITTEN))
@@ -151,7 +154,7 @@ class _OldResults:
                 and analysis.facts.seed == task.seed
                 and same_method(engine, analysis.facts.settings, RESULTS_VERSION, task.matrix)
                 and _has_the_trees(folder, analysis, request.keep_trees)
-                and self._in_order(prepared.parent, job, engine, not (simulated and analysis.trees))
+                and self._in_order(prepared, job, engine, bool(analysis.trees))
                 and (not uses_names or self._asked_the_same(request, request.replicates, batch))
                 and _fits(analysis, engine, task.matrix)
             ):
