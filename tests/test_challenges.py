@@ -23,11 +23,7 @@ from cladebench.core.constraints import Constraint, build_constraints, random_tr
 from cladebench.core.files import write_files
 from cladebench.core.summary import SearchSummary
 from cladebench.core.tree import Forest, taxon_set
-from cladebench.engines.parsimony.challenges import (
-    step_ranges,
-    telling_trees,
-    without_refuted_groups,
-)
+from cladebench.engines.parsimony.challenges import step_ranges, telling_trees
 from cladebench.engines.parsimony.plateau import IncompleteSearchWarning, Plateau
 from cladebench.engines.parsimony.scoring import character_steps
 from cladebench.engines.parsimony.synapomorphies import synapomorphies
@@ -89,9 +85,9 @@ def changes_by_enumeration(matrix, trees, splits):
                 yield split, character, taxon_set(before), taxon_set(after)
 
 
-def analysis_of(matrix, newick, splits=(), all_kept=False):
+def analysis_of(matrix, given, splits=(), all_kept=False):
     """What another program might hand over: trees, and no record of how it found them."""
-    trees = Forest.of(parse_trees(newick), matrix.taxa)
+    trees = Forest.of(parse_trees(given) if isinstance(given, str) else given, matrix.taxa)
     length = character_steps(matrix, trees)[0].sum()
     indices = {"consistency_index": None, "retention_index": None}
     facts = SearchSummary(score=length, length=length, all_trees_kept=all_kept, **indices)
@@ -161,33 +157,26 @@ def test_a_false_group_of_the_consensus_is_reported_and_has_no_changes():
     with pytest.warns(IncompleteSearchWarning, match="lacks a group"):
         tables = parsimony_tables(Task(matrix), found, Criterion(), 0)
     assert {row["split"] for row in rows_of(tables["synapomorphies.tsv"])} == {"t3,t4,t5"}
-    found = replace(found, consensus=replace(found.consensus, supports={"gc": np.array([1, 2])}))
-    firm = without_refuted_groups(Task(matrix), found, Criterion())
-    assert firm.consensus.values("gc") == {0b11100: 2}
 
 
 def test_in_a_very_large_tree_only_a_group_without_a_character_can_be_done_without():
     true = random_tree(names(260), (), 0)
     splits = sorted(true.splits())
     matrix = matrix_of(*(f"{split:0260b}"[::-1] for split in splits[:100] + splits[101:]))
-    found = replace(
-        analysis_of(matrix_of("0011"), "(t1,t2,(t3,t4));"), trees=Forest.of([true], true.taxa)
-    )
-    plateau = Plateau(Task(matrix), found, Criterion())
+    plateau = Plateau(Task(matrix), analysis_of(matrix, [true]), Criterion())
     groups = [Constraint(split, split ^ (2**260 - 1)) for split in splits[99:102]]
-    lacking = [plateau.without(group, plateau.trees[0]) is not None for group in groups]
+    lacking = [plateau.without(group, plateau.trees[0], 1) is not None for group in groups]
     assert lacking == [False, True, False]
 
 
 def test_the_changes_of_a_real_matrix_do_not_depend_on_the_seed(reference):
-    """Seed 2 keeps only trees on which three changes hold that fail on the trees of seed 1."""
     matrix = read_matrix(reference / "wildcards" / "Anquetin11.nex").for_analysis()
-    lists = []
-    for seed in (1, 2):
-        task, found = (
-            Task(matrix, seed=seed),
-            search(matrix, ParsimonySettings(support=[]), seed=seed),
-        )
-        found = without_refuted_groups(task, found, Criterion())
-        lists.append(parsimony_tables(task, found, Criterion(), 0)["synapomorphies.tsv"])
-    assert lists[0] == lists[1] and rows_of(lists[0])
+    first, second = (search(matrix, ParsimonySettings(support=[]), seed=seed) for seed in (1, 2))
+    tables = [
+        parsimony_tables(Task(matrix, seed=found.facts.seed), found, Criterion(), 0)
+        for found in (first, second)
+    ]
+    assert tables[0]["synapomorphies.tsv"] == tables[1]["synapomorphies.tsv"]
+    both = Forest(matrix.taxa, np.concatenate([first.trees.parents, second.trees.parents]))
+    on_both = synapomorphies(matrix, both, first.consensus.splits)
+    assert 0 < len(rows_of(tables[0]["synapomorphies.tsv"])) <= len(on_both)

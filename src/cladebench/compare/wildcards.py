@@ -147,7 +147,8 @@ def find_wildcards(
         full = full.collapse(POSTERIOR.name, MAJORITY)
         pruned, posteriors = _in_posterior(analysis.trees, prune, keep)
         splits, supports = list(posteriors), {POSTERIOR.name: np.array(list(posteriors.values()))}
-    if not prune and len(splits) < len(full.splits) + LEAST_GAIN or not pruned:
+    worthwhile = pruned and len(splits) >= len(full.splits) + LEAST_GAIN
+    if not (prune or worthwhile):
         return Wildcards([], analysis.reported)
     left = [taxon for taxon in range(matrix.n_taxa) if not pruned >> taxon & 1]
     renumbered = (taxon_set(new for new, old in enumerate(left) if s >> old & 1) for s in splits)

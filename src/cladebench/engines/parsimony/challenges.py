@@ -4,20 +4,17 @@ A challenge can only miss: every tree that it returns is optimal, so a range of 
 wide, and a change or a group is never dropped wrongly.
 """
 
-import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from cladebench.core.analysis import Analysis
 from cladebench.core.constraints import Constraint
-from cladebench.core.splits import SplitTable, meeting
-from cladebench.core.summary import SearchSummary
+from cladebench.core.splits import meeting
 from cladebench.core.tree import Forest, evenly_spaced
 from cladebench.core.work import in_order, progress
-from cladebench.engines.parsimony.plateau import IncompleteSearchWarning, Plateau
+from cladebench.engines.parsimony.plateau import Plateau, warn_incomplete
 from cladebench.engines.parsimony.scoring import Fit
 from cladebench.engines.parsimony.synapomorphies import synapomorphies
 from cladebench.engines.parsimony.walk_kernels import Seen
@@ -28,7 +25,9 @@ from cladebench.models.criterion import Criterion
 _FREE_WALKS = 100  # without an aim, from the most varied of the kept trees
 _AIMED_WALKS = 400  # in a round; where there are more ends of ranges, several share one
 _RATCHETS = 50  # likewise: they cost more, and real matrices seldom have an island to find
-_MOST_ROUNDS = 20  # a safeguard: real matrices have nothing new to show after a few
+_ROUNDS_PER_FIND = 3  # more empty rounds to wait, for each in which a search found something
+_MOST_EMPTY_ROUNDS = 9
+_MOST_ROUNDS = 60  # a safeguard: real matrices have nothing new to show after two or three
 _BATCH = 16  # challenges that run side by side, unaware of each other's finds
 _NEIGHBOURS = 300  # of each walk's end, among which to look for a tree without a group
 _FULL_EFFORT_TAXA = 150  # on larger trees, where each search costs more, there are fewer
@@ -59,7 +58,7 @@ class _Survey:
         self.seen = plateau.watch(self.changes)
         self.found = plateau.news(plateau.trees, self.seen)
         self._drop_refuted(self.found)
-        self._tried: dict[tuple[int, int], int] = {}  # by character and direction, the steps then
+        self._fruitful = 0  # rounds in which a search found what the walks had not
 
     def _changes_on(self, trees: Sequence[np.ndarray] | np.ndarray) -> list[tuple[int, int]]:
         found = synapomorphies(self.matrix, self.plateau.forest(trees), self.splits)
@@ -82,46 +81,46 @@ class _Survey:
 
     def _ratchet(self, start: np.ndarray, seed: int, aim: np.ndarray) -> list[np.ndarray]:
         """Head for an aim by a ratchet, which may reach another island, and then by a walk."""
-        trees = self.plateau.favouring(aim, start, seed)
+        trees = self.plateau.favouring(aim, start, seed, thorough=self._fruitful > 0)
         return trees + self._walk(trees[-1], seed, aim) if trees else []
 
     def _dislodge(self, split: int, start: np.ndarray, seed: int) -> list[np.ndarray]:
         """Search for a tree without a split, and walk on from it."""
-        tree = self.plateau.without(_group(split, self.matrix.n_taxa), start, thorough=False)
+        tree = self.plateau.without(_group(split, self.matrix.n_taxa), start, seed, thorough=False)
         return [] if tree is None else [tree, *self._walk(tree, seed)]
 
-    def _untried_ends(self) -> np.ndarray:
-        """The ends of ranges that could move, and have not been challenged where they now are.
+    def _ends(self, number: int) -> np.ndarray:
+        """The ends of ranges that could still move.
 
         Each row is a character, -1 or 1 for its least or most steps, and a tree of `found` there.
         """
         fit = Fit.of(self.matrix, self.plateau.forest(self.found))
+        rng = np.random.default_rng(self.plateau.seed("ends", number))
         ends = []
         for direction, bound in ((-1, fit.least), (1, fit.most)):
-            for character in self.plateau.problem.characters.tolist():
+            for character in rng.permutation(self.plateau.problem.characters):
                 steps = fit.steps[:, character]
                 end = steps.max() if direction > 0 else steps.min()
-                if end not in (bound[character], self._tried.get((character, direction))):
-                    self._tried[character, direction] = end
-                    holders = np.flatnonzero(steps == end)
-                    ends.append((character, direction, holders[character % len(holders)]))
+                if end != bound[character]:
+                    ends.append((character, direction, rng.choice(np.flatnonzero(steps == end))))
         return np.array(ends)
 
-    def _step_challenges(self, number: int) -> list[Challenge]:
-        """Walks and ratchets that try to move each end of each range, from a tree at that end."""
-        ends = self._untried_ends()
+    def _aimed(
+        self, way: Callable[..., list[np.ndarray]], most: int, number: int
+    ) -> list[Challenge]:
+        """Walks or ratchets that try to move each end of each range, from a tree at that end."""
+        ends = self._ends(number)
+        count = min(len(ends), _effort(most, self.plateau))
         challenges: list[Challenge] = []
-        for way, most in ((self._walk, _AIMED_WALKS), (self._ratchet, _RATCHETS)):
-            count = min(len(ends), _effort(most, self.plateau))
-            for share in np.array_split(ends, count) if count else ():
-                characters, directions, trees = share.T
-                aim = np.zeros(self.matrix.n_characters, np.int8)
-                aim[characters] = directions
-                seed = self.plateau.seed("steps", number, len(challenges))
-                challenges.append(partial(way, self.found[trees[0]], seed, aim))
+        for turn, share in enumerate(np.array_split(ends, count) if count else ()):
+            characters, directions, trees = share.T
+            aim = np.zeros(self.matrix.n_characters, np.int8)
+            aim[characters] = directions
+            seed = self.plateau.seed("aim", number, turn)
+            challenges.append(partial(way, self.found[trees[0]], seed, aim))
         return challenges
 
-    def _stem_challenges(self) -> list[Challenge]:
+    def _stem_challenges(self, number: int) -> list[Challenge]:
         """For each stem with a change, forbid in turn each group that adjoins it on some tree.
 
         The states at a stem's ends can differ only if the tree round it does.
@@ -136,13 +135,13 @@ class _Survey:
                 if splits[node] not in firm and (node in ends or parent[node] in ends):
                     starts.setdefault(splits[node], start)
         return [
-            partial(self._dislodge, split, start, self.plateau.seed("stem", f"{split:x}"))
+            partial(self._dislodge, split, start, self.plateau.seed("stem", number, f"{split:x}"))
             for split, start in list(starts.items())[: _effort(_FREE_WALKS, self.plateau)]
         ]
 
-    def _walks(self, starts: Sequence[np.ndarray], number: int) -> list[Challenge]:
+    def _walks(self, starts: Sequence[np.ndarray], *names: int) -> list[Challenge]:
         return [
-            partial(self._walk, start, self.plateau.seed("walk", number, turn))
+            partial(self._walk, start, self.plateau.seed("walk", *names, turn))
             for turn, start in enumerate(starts)
         ]
 
@@ -159,16 +158,35 @@ class _Survey:
         self._drop_refuted(news)
         return news
 
-    def run(self) -> Forest:
-        """Challenge everything, and go on from each find until there are no more."""
-        most = _effort(_FREE_WALKS, self.plateau)
-        news = self._make(self._walks(self.plateau.varied(most), 0))
-        news += self._make(self._stem_challenges())
-        for number in range(1, _MOST_ROUNDS):
-            starts = [news[index] for index in evenly_spaced(len(news), most)] if news else []
-            news = self._make(self._step_challenges(number) + self._walks(starts, number))
+    def _follow(self, news: list[np.ndarray], number: int) -> None:
+        """Walk on from each find, and from each find on those walks."""
+        for turn in range(_MOST_ROUNDS):
             if not news:
+                return
+            rows = evenly_spaced(len(news), _effort(_FREE_WALKS, self.plateau))
+            news = self._make(self._walks([news[row] for row in rows], number, turn))
+
+    def run(self) -> Forest:
+        """Challenge everything, in rounds, for as long as that finds anything.
+
+        When a search finds what the walks did not, the optimal trees lie on several islands. Then
+        the searches get longer, and it takes more empty rounds to stop.
+        """
+        self._follow(self.plateau.varied(_effort(_FREE_WALKS, self.plateau)), 0)
+        self._follow(self._make(self._stem_challenges(0)), 1)
+        empty = 0
+        for number in range(2, _MOST_ROUNDS):
+            near = [] if empty else self._make(self._aimed(self._walk, _AIMED_WALKS, number))
+            far = self._make(self._aimed(self._ratchet, _RATCHETS, number))
+            if self._fruitful:
+                far += self._make(self._stem_challenges(number))
+            self._follow(near + far, number)
+            self._fruitful += bool(far)
+            empty = 0 if near or far else empty + 1
+            if empty > min(_ROUNDS_PER_FIND * self._fruitful, _MOST_EMPTY_ROUNDS):
                 break
+        else:
+            warn_incomplete("optimal trees with other steps or changes were still turning up")
         return self.plateau.forest(self.found)
 
 
@@ -183,12 +201,7 @@ def telling_trees(
     plateau = Plateau(task, analysis, criterion)
     trees = plateau.whole or _joined(plateau.kept, _Survey(plateau, splits).run())
     if not meeting(trees, [_group(split, task.matrix.n_taxa) for split in splits]).all():
-        warnings.warn(
-            "an optimal tree that lacks a group of the consensus turned up while the changes were "
-            "being checked, so the search stopped too soon; search again with more hits",
-            IncompleteSearchWarning,
-            stacklevel=1,
-        )
+        warn_incomplete("an optimal tree turned up that lacks a group of the consensus")
     return trees
 
 
@@ -237,7 +250,7 @@ class GroupChallenger:
         return plateau.forest(in_order(wander, range(len(starts)), plateau.task.threads))
 
     @cached_property
-    def reserve(self) -> Forest:
+    def _reserve(self) -> Forest:
         """Many more optimal trees, which are cheaper to look through than a search is to make."""
         plateau = self._plateau
         near = (plateau.neighbours(kernel_tree(tree), _NEIGHBOURS) for tree in self.sample)
@@ -259,14 +272,14 @@ class GroupChallenger:
         plateau = self._plateau
         if plateau.whole:
             return None
-        lacking = (np.flatnonzero(~meeting(self.reserve, [group])) for group in groups)
+        lacking = (np.flatnonzero(~meeting(self._reserve, [group])) for group in groups)
         if rows := sorted({each[0] for each in lacking if len(each)}):
-            return self.reserve.take(np.array(rows))
+            return self._reserve.take(np.array(rows))
         doubted = [group for group in groups if not self._is_firm(group)]
 
         def challenge(group: Constraint) -> np.ndarray | None:
-            start = self.sample[plateau.seed(f"{group.inside:x}") % len(self.sample)]
-            return plateau.without(group, kernel_tree(start))
+            seed = plateau.seed("group", f"{group.inside:x}", f"{group.outside:x}")
+            return plateau.without(group, kernel_tree(self.sample[seed % len(self.sample)]), seed)
 
         found = []
         with progress("Searching without each gained group", "groups", len(doubted)) as bar:
@@ -278,20 +291,3 @@ class GroupChallenger:
                     found.append(tree)
                 bar.update()
         return plateau.forest(found) if found else None
-
-
-def without_refuted_groups(task: Task, analysis: Analysis, criterion: Criterion) -> Analysis:
-    """An analysis less any group of its consensus that a walk among the optimal trees refutes.
-
-    A search that forbids a group can miss the trees without it, if they are few.
-    """
-    assert isinstance(analysis.facts, SearchSummary)
-    if analysis.facts.all_trees_kept:
-        return analysis
-    trees, whole = GroupChallenger(task, analysis, criterion).reserve, analysis.consensus
-    table = SplitTable.of(trees)
-    in_all = set(table.spell(np.flatnonzero(table.counts() == len(trees))))
-    rows = [row for row, split in enumerate(whole.splits) if split in in_all]
-    splits = tuple(whole.splits[row] for row in rows)
-    supports = {name: values[rows] for name, values in whole.supports.items()}
-    return replace(analysis, consensus=replace(whole, splits=splits, supports=supports))

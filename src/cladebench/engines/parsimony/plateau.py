@@ -27,12 +27,19 @@ _MORE_TREES = 1000  # binary resolutions to list, beyond the trees kept, before 
 _SWEEPS = 2  # of a walk: one to get there, and one for the moves that the first made possible
 _NEWS_PER_WALK = 100  # trees; a walk that finds so many stops, and others go on from them
 _PATTERNS = 64  # recorded for a change; one that holds on every tree has only a few
-_LEAST_PATIENCE = 10  # turns added to a search's own, which are very few on a small tree
+_QUICK_PATIENCE = 4  # turns without gain: enough to get back to a nearby island
+_LONG_PATIENCE = 10  # and to find a distant one
 _FRESH_TAXA = 100  # additions times taxa: on a small tree, a challenge also starts afresh
+_BEATEN = "a better tree turned up while the optimal ones were being checked"
 
 
 class IncompleteSearchWarning(UserWarning):
-    """A challenge found a tree which shows that the analysis's own search stopped too soon."""
+    """The challenges showed that the analysis's own search stopped too soon."""
+
+
+def warn_incomplete(reason: str) -> None:
+    advice = "search again with more hits and a higher max_trees"
+    warnings.warn(f"{reason}; {advice}", IncompleteSearchWarning, stacklevel=2)
 
 
 class Plateau:
@@ -65,18 +72,10 @@ class Plateau:
         work.tree[:] = tree
         return measure(self.problem.coded, work, hashes), hashes
 
-    def _beaten(self) -> None:
-        warnings.warn(
-            "a tree better than the optimal ones turned up while they were being checked, so the "
-            "search stopped too soon; search again with more hits",
-            IncompleteSearchWarning,
-            stacklevel=1,
-        )
-
     def _tied(self, found: Found) -> bool:
         score = self._measure(found.tree)[0]
         if score < self.score - TIE:
-            self._beaten()
+            warn_incomplete(_BEATEN)
         return abs(score - self.score) <= TIE
 
     def seed(self, *names: object) -> int:
@@ -91,7 +90,7 @@ class Plateau:
         ties = all_ties(self._searcher, starts, self.score, most, collapse=False)
         if isinstance(ties, Ties):
             return ties
-        self._beaten()
+        warn_incomplete(_BEATEN)
         return None
 
     @cached_property
@@ -131,21 +130,20 @@ class Plateau:
         return [start, *[None] * (_FRESH_TAXA // self._searcher.n)]
 
     def without(
-        self, group: Constraint, start: np.ndarray, thorough: bool = True
+        self, group: Constraint, start: np.ndarray, seed: int, thorough: bool = True
     ) -> np.ndarray | None:
         """An optimal tree that lacks a group, if a search that forbids it finds one.
 
         start: an optimal tree that has the group.
         """
         searcher = Searcher(self._problem(replace(group, required=False)))
-        patience = searcher.brief + _LEAST_PATIENCE if thorough else _LEAST_PATIENCE // 2
+        patience = searcher.brief + _LONG_PATIENCE if thorough else _QUICK_PATIENCE
         for turn, tree in enumerate(self._starts(start)):
-            seed = self.seed("without", f"{group.inside:x}", f"{group.outside:x}", turn)
             if searcher.has_regions:
                 node = next(n for n, side in self._inner_splits(start) if group.shown_by(side))
                 found = searcher.improve_region(seed, start, node)
             else:
-                found = searcher.improve(seed, tree, patience)
+                found = searcher.improve(derive_seed(seed, turn), tree, patience)
             if searcher.is_allowed(found) and self._tied(found):
                 return found.tree
         return None
@@ -156,7 +154,9 @@ class Plateau:
         splits = forest[0].node_splits()
         return [(node, splits[numbers[0, node]]) for node in range(self._searcher.n, len(splits))]
 
-    def favouring(self, aim: np.ndarray, start: np.ndarray, seed: int) -> list[np.ndarray]:
+    def favouring(
+        self, aim: np.ndarray, start: np.ndarray, seed: int, thorough: bool
+    ) -> list[np.ndarray]:
         """Optimal trees from a ratchet that heads for an aim, as for `walk`.
 
         It climbs without the characters that are to gain steps and with the others doubled, and
@@ -164,9 +164,10 @@ class Plateau:
         """
         weights = self.problem.weights * (1 - self._by_owner(aim))
         biased, found = Searcher(replace(self.problem, weights=weights)), []
+        patience = _LONG_PATIENCE if thorough else _QUICK_PATIENCE
         for turn, tree in enumerate(self._starts(start)):
-            away = biased.improve(derive_seed(seed, "away", turn), tree, 1)
-            found.append(self._searcher.improve(derive_seed(seed, "back", turn), away.tree))
+            away = biased.improve(derive_seed(seed, "away", turn), tree, 1).tree
+            found.append(self._searcher.improve(derive_seed(seed, "back", turn), away, patience))
         return [each.tree for each in found if self._tied(each)]
 
     # Walks, which stay on one island but see very many trees
@@ -215,5 +216,5 @@ class Plateau:
         hashes = np.zeros(start.shape[1], np.uint64)
         count, beaten = walk(self.problem.coded, work, trial, own, hashes, aim, _SWEEPS, found)
         if beaten:
-            self._beaten()
+            warn_incomplete(_BEATEN)
         return [*found[:count].copy(), work.tree.copy()]
