@@ -21,7 +21,8 @@ _WORTHLESS, _WHOLE = 0.5, 0.75
 _MODEL_TREES = 3  # whose splits are the targets, besides the commonest splits
 _MOST_TARGETS = 300  # splits for which to find a set, in one step
 _LARGEST_SET = 15  # taxa in one move
-_DETOURS = 6  # losing moves to follow up, once no move gains
+_DETOURS = 6  # once no move gains: losing moves to follow with a second move
+_SHORT_DETOURS = 30  # and those to follow only by putting taxa back
 
 
 def _as_words(sets: Iterable[int], n_taxa: int) -> np.ndarray:
@@ -186,12 +187,12 @@ class Prunings:
 
     def _detours(self, pruned: int, larger: list[int], keep: int) -> Iterator[int]:
         """Where some moves that lose at first can lead."""
-        yield from map(self._trimmed, larger[: _DETOURS**2])
-        merged = pruned
+        yield from map(self._trimmed, larger[:_SHORT_DETOURS])
+        merged, most = pruned, min(pruned.bit_count() + _LARGEST_SET, self.n_taxa - FEWEST_TAXA)
         several = [each for each in larger if (each ^ pruned).bit_count() > 1]
-        for each in several[: _DETOURS**2]:  # sets that pay only together
-            merged |= each
-            if merged.bit_count() <= self.n_taxa - FEWEST_TAXA:
+        for each in several[:_SHORT_DETOURS]:  # sets that pay only together
+            if (merged | each).bit_count() <= most:
+                merged |= each
                 yield self._trimmed(merged)
         for each in several[:_DETOURS]:
             yield from map(self._trimmed, self._larger(each, keep)[:1])

@@ -20,6 +20,7 @@ from cladebench.engines.protocol import Task
 from cladebench.models.criterion import Criterion
 
 LEAST_GAIN = 2  # groups, net of those that go with the taxa: one is not worth a second tree
+_MOST_CHOICES = 6  # of the taxa; after that, refuted groups are only dropped
 _MOST_SAMPLES = 500  # that choose the taxa; they give a group's share to within about 4 points
 _LEAST_SHARE = 0.35  # of those, for a group to be counted in the whole sample
 
@@ -58,10 +59,11 @@ def _among_optimal_trees(
 
     A tree that refutes a group joins those in hand, and the taxa are chosen again.
     """
-    trees, pruned = challenger.sample, 0
+    trees, pruned, choices = challenger.sample, prune, 0
     while True:
         prunings = Prunings(trees, strict=True)
-        pruned = prune or _choose(prunings, keep, pruned)
+        if not prune and choices < _MOST_CHOICES:
+            pruned, choices = _choose(prunings, keep, pruned), choices + 1
         splits = prunings.groups(pruned)
         refuting = pruned and challenger.refute(_groups(splits, pruned, prunings.n_taxa))
         if not refuting:

@@ -27,7 +27,8 @@ _AIMED_WALKS = 400  # in a round; where there are more ends of ranges, several s
 _RATCHETS = 50  # likewise: they cost more, and real matrices seldom have an island to find
 _ROUNDS_PER_FIND = 3  # more empty rounds to wait, for each in which a search found something
 _MOST_EMPTY_ROUNDS = 9
-_MOST_ROUNDS = 60  # a safeguard: real matrices have nothing new to show after two or three
+_ROUNDS_TIMES_TAXA = 1200  # limits the rounds; most real matrices need only one or two
+_FEWEST_ROUNDS = 5  # that limit, on the largest trees
 _BATCH = 16  # challenges that run side by side, unaware of each other's finds
 _NEIGHBOURS = 300  # of each walk's end, among which to look for a tree without a group
 _FULL_EFFORT_TAXA = 150  # on larger trees, where each search costs more, there are fewer
@@ -58,6 +59,7 @@ class _Survey:
         self.seen = plateau.watch(self.changes)
         self.found = plateau.news(plateau.trees, self.seen)
         self._drop_refuted(self.found)
+        self._most_rounds = max(_FEWEST_ROUNDS, _ROUNDS_TIMES_TAXA // self.matrix.n_taxa)
         self._fruitful = 0  # rounds in which a search found what the walks had not
 
     def _changes_on(self, trees: Sequence[np.ndarray] | np.ndarray) -> list[tuple[int, int]]:
@@ -160,7 +162,7 @@ class _Survey:
 
     def _follow(self, news: list[np.ndarray], number: int) -> None:
         """Walk on from each find, and from each find on those walks."""
-        for turn in range(_MOST_ROUNDS):
+        for turn in range(self._most_rounds):
             if not news:
                 return
             rows = evenly_spaced(len(news), _effort(_FREE_WALKS, self.plateau))
@@ -175,7 +177,7 @@ class _Survey:
         self._follow(self.plateau.varied(_effort(_FREE_WALKS, self.plateau)), 0)
         self._follow(self._make(self._stem_challenges(0)), 1)
         empty = 0
-        for number in range(2, _MOST_ROUNDS):
+        for number in range(2, 2 + self._most_rounds):
             near = [] if empty else self._make(self._aimed(self._walk, _AIMED_WALKS, number))
             far = self._make(self._aimed(self._ratchet, _RATCHETS, number))
             if self._fruitful:
@@ -185,7 +187,7 @@ class _Survey:
             empty = 0 if near or far else empty + 1
             if empty > min(_ROUNDS_PER_FIND * self._fruitful, _MOST_EMPTY_ROUNDS):
                 break
-        else:
+        if not empty:
             warn_incomplete("optimal trees with other steps or changes were still turning up")
         return self.plateau.forest(self.found)
 
