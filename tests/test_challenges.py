@@ -135,7 +135,8 @@ def test_two_conflicting_characters_each_take_one_step_or_two():
 
 
 def test_the_tables_are_the_same_from_files_and_on_more_threads(tmp_path):
-    matrix = random_matrix(np.random.default_rng(2), 14, 8)
+    matrix = random_matrix(np.random.default_rng(2), 10, 10, ordered=0)
+    matrix.cells[-1] = 0  # a taxon that can go anywhere
     found = search(matrix, ParsimonySettings(support=[], max_trees=3))
     assert not found.facts.all_trees_kept
     write_files(tmp_path, analysis_files(found, outgroup=5))
