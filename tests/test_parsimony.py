@@ -109,6 +109,7 @@ def test_score_consensus_and_bremer_equal_exhaustive_enumeration(seed, concavity
         found = search(matrix, ParsimonySettings(concavity=concavity, constraints=given, **more))
         assert found.summary["score"] == pytest.approx(scores.min())
         assert set(found.consensus.splits) == strict
+        assert not found.consensus.upper_bounds
         for split, value in found.consensus.values("bremer").items() if more["support"] else ():
             without = scores[[split not in each for each in every]].min()
             assert value == pytest.approx(without - scores.min())
@@ -185,6 +186,7 @@ def test_bremer_support_on_a_large_tree_without_homoplasy_counts_its_characters(
     columns = [f"{split:0{n}b}"[::-1] for split, count in counts.items() for _ in range(count)]
     found = search(matrix_of(*columns), ParsimonySettings(support=["bremer"], hits=1, max_trees=5))
     assert found.consensus.values("bremer") == counts
+    assert found.consensus.upper_bounds == {split for split, count in counts.items() if count > 1}
 
 
 def test_contradictory_constraints_name_the_pair():

@@ -75,7 +75,9 @@ def test_a_bremer_support_that_is_only_a_bound_is_marked_wherever_it_is_shown():
     figure = trees.consensus_trees({"": own.consensus}, "a", BREMER, True)
     assert {"3", "≤5"} <= {text.get_text() for text in figure.axes[0].texts}
     assert [r.get("bremer_upper_bound") for r in agreement.group_rows({"p": own}, 0)] == [None, "p"]
-    assert analysis_files(Analysis(own.consensus))["splits.tsv"].endswith("e,f\t5\ttrue\n")
+    files = analysis_files(Analysis(own.consensus))
+    assert files["splits.tsv"].endswith("e,f\t5\ttrue\n")
+    assert "5[&bremer=5,bremer_upper_bound=true]" in files["consensus.nex"]
 
 
 def test_an_analysiss_row_has_its_tree_length_apart_from_its_sweeps(tmp_path):

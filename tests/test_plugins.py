@@ -62,3 +62,18 @@ def test_a_plugins_settings_are_checked_and_its_faults_are_named(tmp_path, monke
     Path("broken.py").write_text("import absent_module")
     with pytest.raises(CladebenchError, match=r"broken\.py failed: .*absent_module"):
         make_plan(STUDY | {"plugins": "broken.py"})
+
+
+def test_a_doubt_that_a_job_raises_reaches_the_answer(tmp_path):
+    doubting = """
+    def tables(self, task, analysis, outgroup):
+        import warnings
+        from cladebench.core.errors import CladebenchWarning
+
+        warnings.warn("a better tree turned up", CladebenchWarning)
+        return {"own.txt": "more"}
+"""
+    (tmp_path / "nj.py").write_text(ENGINE.read_text() + doubting)
+    said = run_study(tmp_path, STUDY | {"datasets": {"d": {"matrices": "data/fishes.nex"}}})
+    assert said.startswith("Caution: analyses/d/joined/batch-001: a better tree turned up.")
+    assert (tmp_path / "results/s/analyses/d/joined/batch-001/fishes/own.txt").exists()

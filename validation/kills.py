@@ -29,9 +29,10 @@ def finish(folder):
 def main(folder):
     expected, rng, kills, rounds = finish(folder), random.Random(1), 0, 1
     while kills < KILLS:
-        with subprocess.Popen(RUN, cwd=folder, start_new_session=True, **QUIET) as run:
+        options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen(RUN, cwd=folder, start_new_session=True, **options) as run:
             try:
-                assert run.wait(rng.uniform(1, 10)) == 0
+                assert run.wait(rng.uniform(1, 10)) == 0, run.stderr.read()
             except subprocess.TimeoutExpired:
                 os.killpg(run.pid, signal.SIGKILL)
         if run.returncode:

@@ -4,6 +4,7 @@ import argparse
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
@@ -55,6 +56,7 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
 def main(words: Sequence[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small for more
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"Caution: {message}\n"
     try:
         arguments = _parse(sys.argv[1:] if words is None else list(words))
         arguments.main(arguments)

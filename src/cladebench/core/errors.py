@@ -16,6 +16,10 @@ class EngineError(CladebenchError):
     """An outside program failed, or gave an answer that does not check out."""
 
 
+class CladebenchWarning(UserWarning):
+    """A reason to doubt a result that came to light after its analysis was made."""
+
+
 @contextmanager
 def concerning(subject: object) -> Iterator[None]:
     """Put the name of a file or setting in front of any message raised inside."""

@@ -101,7 +101,8 @@ class SearchSummary(Summary):
         if not self.all_trees_kept:
             yield (
                 f"there are more optimal trees than the {self.trees} kept; each group of the "
-                "consensus was checked by a search for an optimal tree without it"
+                "consensus, each synapomorphy and each range of steps was checked by searches for "
+                "an optimal tree that contradicts it"
             )
         if self.ordered_fit == "columns":
             yield (

@@ -15,6 +15,7 @@ from cladebench.core.consensus import Consensus
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.files import Files
 from cladebench.core.summary import summary_from
+from cladebench.core.support import BREMER
 from cladebench.core.tree import Forest, evenly_spaced, side_without
 from cladebench.formats.samples import read_sample, read_trace
 from cladebench.formats.tables import taxon_list, tsv
@@ -23,6 +24,7 @@ from cladebench.formats.tree_writers import consensus_nexus, newick_lines
 from cladebench.formats.trees import read_trees
 
 FORMAT_VERSION = 1
+_LARGE_IN_RELEASE_0_1 = 150  # taxa
 
 ANALYSIS_FILES = (
     "consensus.nex",
@@ -155,6 +157,14 @@ def _spread_over_runs(runs: np.ndarray, count: int) -> np.ndarray:
     )
 
 
+def _with_bounds_marked(consensus: Consensus) -> Consensus:
+    """Release 0.1 did not record that its Bremer searches on a large tree gave only bounds."""
+    if BREMER.name not in consensus.supports or len(consensus.taxa) <= _LARGE_IN_RELEASE_0_1:
+        return consensus
+    bounded = (split for split, gap in consensus.values(BREMER.name).items() if gap < np.inf)
+    return replace(consensus, upper_bounds=frozenset(bounded))
+
+
 def read_analysis(
     folder: str | PathLike[str], with_trees: bool = True, samples: int | None = None
 ) -> Analysis:
@@ -165,6 +175,8 @@ def read_analysis(
     folder = Path(folder)
     consensus = consensus_from(read_versioned_json(folder / "consensus.json"))
     summary = summary_from(read_versioned_json(folder / "summary.json"))
+    if summary.versions.get("cladebench") == "0.1.0" and summary.program == "cladebench":
+        consensus = _with_bounds_marked(consensus)
     compatible = {}
     if (folder / "compatible.json").exists():
         stored = read_versioned_json(folder / "compatible.json")

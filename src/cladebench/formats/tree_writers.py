@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from cladebench.core.consensus import Consensus
+from cladebench.core.support import Scale, Support
 from cladebench.core.tree import Forest, Tree
 from cladebench.formats.commands import quote
 
@@ -42,7 +43,10 @@ def newick_lines(forest: Forest, outgroup: int = 0) -> Iterator[str]:
 def _labelled_support(consensus: Consensus) -> str | None:
     """The support that the figures show: the first GC, or else the first of any kind."""
     names = list(consensus.supports)
-    return next((name for name in names if name.endswith("-gc")), names[0] if names else None)
+    return next(
+        (name for name in names if Support.named(name).scale == Scale.GC),
+        names[0] if names else None,
+    )
 
 
 def consensus_nexus(consensus: Consensus, outgroup: int = 0, remark: str = "") -> str:
@@ -58,6 +62,8 @@ def consensus_nexus(consensus: Consensus, outgroup: int = 0, remark: str = "") -
     for node, split in enumerate(tree.node_splits()):
         if split in index and shown:
             values = {name: f"{v[index[split]]:.6g}" for name, v in consensus.supports.items()}
+            if split in consensus.upper_bounds:
+                values["bremer_upper_bound"] = "true"
             listed = ",".join(f"{name}={value}" for name, value in values.items())
             labels[node] = f"{values[shown]}[&{listed}]"
     names = [quote(name) for name in tree.taxa]

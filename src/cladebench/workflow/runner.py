@@ -6,6 +6,7 @@ import os
 import sys
 import time
 import traceback
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from cladebench.core.errors import CladebenchError, InputError, explain
+from cladebench.core.errors import CladebenchError, CladebenchWarning, InputError, explain
 from cladebench.core.files import atomically
 from cladebench.core.source import release
 from cladebench.engines.registry import load_plugin
@@ -138,7 +139,11 @@ def run_job(
         _check_unchanged(order)
         with atomically(result, resume=resume) as draft:
             draft.mkdir(exist_ok=True)
-            releases = stage(request, draft) or [release()]
+            with warnings.catch_warnings(record=True) as raised:
+                releases = stage(request, draft) or [release()]
+            for warning in raised:
+                log(str(warning.message))
+            ours = (w.message for w in raised if issubclass(w.category, CladebenchWarning))
             _check_unchanged(order)
             Receipt.of(
                 draft,
@@ -148,6 +153,7 @@ def run_job(
                 shown_in=order.shown_in,
                 made_from=store.made_from([Receipt.read(each / RECEIPT) for each in inputs]),
                 asked=json.loads(snakemake.params.request),
+                cautions=list(dict.fromkeys(map(str, ours))),
             ).write(draft / RECEIPT)
             mover = Mover(order.root)
             mover.show(originals(draft))

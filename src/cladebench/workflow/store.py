@@ -117,6 +117,8 @@ class Receipt(Sealed):
         The `content` of the results that it read.
     asked
         Its request.
+    cautions
+        Its warnings, for the report.
     """
 
     place: str
@@ -124,6 +126,7 @@ class Receipt(Sealed):
     shown_in: str
     made_from: list[str]
     asked: Mapping[str, Any]
+    cautions: list[str] = []
 
     @property
     def content(self) -> str:

@@ -27,8 +27,6 @@ _WEAK = 2  # steps: a group that loses more in its sector is not searched for fu
 _OPTIMAL_STARTS = 3
 _SEED_BITS_PER_START = 8  # each start is chosen by other bits of the seed
 _ADDED_PATIENCE = 13  # turns for the longer search, which matter most on small trees
-_QUICK_ADDED_PATIENCE = 4
-_QUICK_PATIENCE_DIVISOR = 4
 _FRESH_TAXA = 700  # searches from scratch times taxa
 _QUICK_FRESH_TAXA = 200
 _LEAST_FRESH = 4
@@ -49,6 +47,7 @@ class Rivals:
         self.forbidder = Searcher(forbidding)
         self.seed = seed
         self.threads = threads
+        self._agreed: dict[int, float] = {}  # by split, a score that independent searches reached
         fit = forbidding.coded.fit
         self.step = forbidding.weights.max(initial=0) * fit[len(fit) // 2 + 1]  # at its dearest
 
@@ -102,11 +101,11 @@ class Rivals:
             for turn in range(_OPTIMAL_STARTS)
         ]
         nearest = start.tree if start else ties.trees[0]
-        if thorough:
+        if thorough or not ties.complete:
             plan += [(nearest, patience + _ADDED_PATIENCE)]
+        if thorough:
             plan += [(None, patience)] * max(_LEAST_FRESH, _FRESH_TAXA // n)
         elif not ties.complete:
-            plan += [(nearest, patience // _QUICK_PATIENCE_DIVISOR + _QUICK_ADDED_PATIENCE)]
             plan += [(None, 1)] * (_QUICK_FRESH_TAXA // n)
         fresh, enough = [], max(_LEAST_AGREEING, _AGREEING_TAXA // n)
         for turn, (tree, turns) in enumerate(plan):
@@ -115,9 +114,15 @@ class Rivals:
                 best = found
             fresh += [found.score] * (tree is None)
             hits = sum(abs(score - best.score) <= TIE for score in fresh)
+            if hits >= enough:
+                self._agreed[split] = best.score
             if best.score <= ties.score + TIE or hits >= enough:
                 break
         return best
+
+    def is_confirmed(self, split: int, rival: Found) -> bool:
+        """Whether independent searches without a split agreed that no tree beats its rival."""
+        return rival.score == np.inf or abs(rival.score - self._agreed.get(split, np.inf)) <= TIE
 
     def find(self, ties: Ties, splits: Sequence[int], thorough: bool) -> dict[int, Found]:
         """The best tree found without each split. Its score is infinite if constraints allow none.

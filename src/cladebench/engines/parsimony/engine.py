@@ -72,14 +72,9 @@ class Parsimony(Engine[ParsimonySettings]):
         return found
 
     def tables(self, task: Task, analysis: Analysis, outgroup: int) -> Files:
-        from cladebench.engines.parsimony.tables import fit_tables, synapomorphy_table
+        from cladebench.engines.parsimony.tables import parsimony_tables
 
-        characters, trees = fit_tables(task.matrix, analysis, self.criterion)
-        return {
-            "characters.tsv": characters,
-            "trees.tsv": trees,
-            "synapomorphies.tsv": synapomorphy_table(task, analysis, self.criterion, outgroup),
-        }
+        return parsimony_tables(task, analysis, self.criterion, outgroup)
 
     def still_right(self, version: int, matrix: Matrix) -> bool:
         """Version 1 took an ordered cell like {0 2} as a set, and not as a range."""

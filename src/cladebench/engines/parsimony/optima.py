@@ -108,8 +108,16 @@ def search(
             matrix, searcher.problem, ties.trees[0], splits, kind, settings, seed, threads
         )
         supports |= resampled
+    upper_bounds: frozenset[int] = frozenset()
     if BREMER.name in settings.support:
-        supports[BREMER.name] = np.array([round(rivals[s].score - best.score, 10) for s in splits])
+        gaps = {split: round(rivals[split].score - best.score, 10) for split in splits}
+        supports[BREMER.name] = np.array(list(gaps.values()))
+        whole_steps = not criterion.implied and not (matrix.weights[matrix.active] % 1).any()
+        upper_bounds = frozenset(
+            split
+            for split, gap in gaps.items()
+            if not finder.is_confirmed(split, rivals[split]) and not (whole_steps and gap == 1)
+        )
 
     witnesses = optimum.tied()[: settings.max_trees - 1]
     trees = [*ties.trees[: settings.max_trees - len(witnesses)], *witnesses]
@@ -126,5 +134,5 @@ def search(
         hits=best.hits,
         attempts=best.attempts,
     )
-    consensus = Consensus(matrix.taxa, tuple(splits), supports)
+    consensus = Consensus(matrix.taxa, tuple(splits), supports, upper_bounds=upper_bounds)
     return Analysis(consensus, facts, forest, compatible=compatible)

@@ -12,6 +12,7 @@ import numpy as np
 
 from cladebench.core.analysis import Analysis
 from cladebench.core.constraints import Constraint
+from cladebench.core.errors import CladebenchWarning
 from cladebench.core.seeds import derive_seed
 from cladebench.core.splits import SplitTable
 from cladebench.core.summary import SearchSummary
@@ -33,7 +34,7 @@ _FRESH_TAXA = 100  # additions times taxa: on a small tree, a challenge also sta
 _BEATEN = "a better tree turned up while the optimal ones were being checked"
 
 
-class IncompleteSearchWarning(UserWarning):
+class IncompleteSearchWarning(CladebenchWarning):
     """The challenges showed that the analysis's own search stopped too soon."""
 
 

@@ -69,15 +69,3 @@ def parsimony_tables(task: Task, analysis: Analysis, criterion: Criterion, outgr
     telling = telling_trees(task, analysis, criterion, splits)
     changes = _synapomorphy_table(matrix, synapomorphies(matrix, telling, splits, outgroup))
     return _fit_tables(matrix, analysis.trees, telling, criterion) | {"synapomorphies.tsv": changes}
-
-
-def fit_tables(matrix: Matrix, analysis: Analysis, criterion: Criterion) -> tuple[str, str]:
-    """`characters.tsv` and `trees.tsv` from the kept trees alone."""
-    assert analysis.trees is not None
-    tables = _fit_tables(matrix, analysis.trees, analysis.trees, criterion)
-    return str(tables["characters.tsv"]), str(tables["trees.tsv"])
-
-
-def synapomorphy_table(task: Task, analysis: Analysis, criterion: Criterion, outgroup: int) -> str:
-    """`synapomorphies.tsv` alone."""
-    return str(parsimony_tables(task, analysis, criterion, outgroup)["synapomorphies.tsv"])

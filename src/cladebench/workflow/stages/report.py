@@ -24,6 +24,7 @@ from cladebench.tables import placement as lone
 from cladebench.workflow.names import ANSWER, REPORT, SETTINGS
 from cladebench.workflow.requests import ReportRequest
 from cladebench.workflow.stages.loading import StoredFiles, matrix_facts
+from cladebench.workflow.store import RECEIPT, Receipt
 
 _PACKAGES = ("snakemake", "pyvolve", "dendropy", "scipy", "pandas", "matplotlib", "mpltern")
 _LONE_TABLES = (*lone.COMPARISON_TABLES, *lone.HYPOTHESIS_TABLES)
@@ -126,6 +127,8 @@ def write_report(
             subject += f" ({variant.experiment}, {variant.hypothesis})"
         page.cautions += (f"{subject}: {each}." for each in facts.cautions())
         page.notes += (f"{subject}: {each}." for each in facts.remarks())
+    for receipt in filter(None, (Receipt.read(each / RECEIPT) for each in [*analyses, *tables])):
+        page.cautions += (f"{receipt.place}: {each}." for each in receipt.cautions)
     for dataset, known in matrix_facts(plan, list(plan.datasets.values()), matrices):
         page.notes += _input_notes(dataset, known)
     page.sections = list(sections.values())
