@@ -41,7 +41,9 @@ def schedule():
     if workflow.is_main_process:
         with plain_errors():
             STUDY.take_stock(is_forced)
-        workflow.dag.forcefiles.update(STUDY.tidying)  # a killed run may have left its mark
+        # A killed run may have left its mark, and copies that Snakemake would fail to make again.
+        workflow.dag.forcefiles.update(STUDY.tidying)
+        workflow.persistence.cleanup_backup(STUDY.root)
     return STUDY
 
 

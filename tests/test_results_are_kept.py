@@ -170,6 +170,7 @@ def test_dates_and_snakemakes_records_do_not_count(study):
     date_all(study.root, LONG_AGO)  # so every script is newer, as after a reinstall
     assert "Nothing to be done" in study.run(STUDY, "--dry-run")
     before = contents(study.root)
+    shutil.copytree(study.root, study.folder / ".snakemake/backups/results/t")  # as a kill leaves
     said = study.run(STUDY, "--verbose", "--rerun-triggers", "code")
     assert "Code has changed" in said
     assert contents(study.root) == before and study.inferences == 0
