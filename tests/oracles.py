@@ -74,6 +74,11 @@ def mk_rates(k, ordered):
     return q - np.diag(q.sum(axis=1))
 
 
+@cache
+def mk_transitions(k, ordered, time):
+    return expm(mk_rates(k, ordered) * time)
+
+
 def log_chances(tree, columns, k, ordered, rates):
     """The log probability of each of some columns of cells, (taxa, columns)."""
     by_rate = []
@@ -84,8 +89,8 @@ def log_chances(tree, columns, k, ordered, rates):
         ]
         logs = np.zeros(columns.shape[1])
         for node, parent in enumerate(tree.parent[:-1]):
-            partials[parent] *= partials[node] @ expm(
-                mk_rates(k, ordered) * rate * tree.lengths[node]
+            partials[parent] *= partials[node] @ mk_transitions(
+                k, ordered, rate * tree.lengths[node]
             )
             scale = partials[parent].max(axis=1)
             partials[parent] /= scale[:, None]
@@ -94,34 +99,44 @@ def log_chances(tree, columns, k, ordered, rates):
     return np.logaddexp.reduce(by_rate, axis=0) - np.log(len(rates))
 
 
-def uncollectable(n, k, ordered, coding):
-    """Every fully scored pattern that a coding rules out, as (taxa, patterns) cells."""
+def is_collectable(states, ordered, coding):
+    """Whether a coding keeps a character, given the states of its scored taxa."""
     if coding == "variable":
-        return np.tile(1 << np.arange(k), (n, 1))
-
-    def informative(states):
-        if ordered:
-            return any(2 <= sum(state > cut for state in states) <= n - 2 for cut in range(k))
-        return sum(states.count(state) > 1 for state in range(k)) > 1
-
-    return 1 << np.array([p for p in product(range(k), repeat=n) if not informative(p)]).T
+        return len(set(states)) > 1
+    if ordered:
+        return any(2 <= sum(state > cut for state in states) <= len(states) - 2 for cut in states)
+    return sum(states.count(state) > 1 for state in set(states)) > 1
 
 
-def log_likelihood(tree, characters, coding, correction, shape):
-    rates, total = category_rates(shape), 0
+def log_collectable(tree, scored, k, ordered, coding, rates):
+    """Summed over every pattern of the taxa in `scored`, a tuple of bools, that a coding keeps.
 
-    @cache
-    def log_collectable(k, ordered):
-        if coding == "all":
-            return 0
-        patterns = uncollectable(tree.n_taxa, k, ordered, coding)
-        return np.log1p(-np.exp(log_chances(tree, patterns, k, ordered, rates)).sum())
+    Where those are too many, it is 1 less the sum over the constant patterns.
+    """
+    count = sum(scored)
+    if coding == "all":
+        return 0
+    if coding == "variable" and k**count > 5000:
+        constant = np.outer(scored, 1 << np.arange(k))
+        return np.log1p(-np.exp(log_chances(tree, constant, k, ordered, rates)).sum())
+    kept = [p for p in product(range(k), repeat=count) if is_collectable(p, ordered, coding)]
+    patterns = np.zeros((tree.n_taxa, len(kept)), int)
+    patterns[list(scored)] = 1 << np.array(kept).T
+    return np.logaddexp.reduce(log_chances(tree, patterns, k, ordered, rates))
 
-    for c, kind in enumerate(zip(characters.states, characters.ordered, strict=True)):
-        own = log_chances(tree, characters.cells[:, [c]], *kind, rates)[0]
-        condition = log_collectable(*(kind if correction == "per-class" else (2, False)))
-        total += characters.weights[c] * (own - condition)
-    return total
+
+def character_logs(tree, characters, coding, correction, shape):
+    """Each character's corrected log likelihood, times its weight."""
+    rates, logs = category_rates(shape), []
+    condition = cache(lambda *given: log_collectable(tree, *given, coding, rates))
+    for c, (k, ordered) in enumerate(zip(characters.states, characters.ordered, strict=True)):
+        own = log_chances(tree, characters.cells[:, [c]], k, ordered, rates)[0]
+        scored = [True] * tree.n_taxa
+        if correction == "per-character":
+            scored = [len(allowed_states(cell, k)) < int(k) for cell in characters.cells[:, c]]
+        kind = (2, False) if correction == "binary" else (int(k), ordered)
+        logs.append(characters.weights[c] * (own - condition(tuple(scored), *kind)))
+    return np.array(logs)
 
 
 def binary_chances(parent, column, decays):

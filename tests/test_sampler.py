@@ -12,7 +12,7 @@ from cladebench.core.splits import SplitTable
 from cladebench.engines.bayes import chain, sampler
 from cladebench.engines.bayes.diagnostics import effective_size, scale_reduction
 from cladebench.engines.bayes.likelihood import Likelihood
-from cladebench.models.mk import mk_characters
+from cladebench.models.mk import MkModel
 
 SIX = matrix_of("000111", "001101", "011000", "011001", "0011?0")
 PLAIN = {"priors": "exponential", "rates": "equal", "coding": "all"}
@@ -86,8 +86,11 @@ def test_without_data_the_prior_comes_back(monkeypatch, moves, given):
         assert stats.kstest(found.trace["shape"], stats.expon().cdf).statistic < 0.02
 
 
-def test_the_default_model_agrees_with_weighted_draws_from_the_prior():
-    matrix, draws = matrix_of("00011", "00011", "00111", "01001"), 100_000
+@pytest.mark.parametrize(
+    "columns", [("00011", "00011", "00111", "01001"), ("0?011", "00?11", "0011?", "?10?1")]
+)
+def test_the_default_model_agrees_with_weighted_draws_from_the_prior(columns):
+    matrix, draws = matrix_of(*columns), 100_000
     rng, forest = np.random.default_rng(0), oracles.all_trees(names(5))
     total, shape = rng.exponential(10, draws), rng.exponential(1, draws).clip(1e-3)
     lengths = rng.dirichlet(np.ones(7), draws).T * total
@@ -96,12 +99,13 @@ def test_the_default_model_agrees_with_weighted_draws_from_the_prior():
     decays = np.exp(-2 * lengths[:, None] * rates)
 
     def likelihoods(parent):
-        columns = [*matrix.cells.T, [1] * 5]
-        *seen, constant = (oracles.binary_chances(parent, c, decays).mean(axis=0) for c in columns)
-        return np.prod(seen, axis=0) / (1 - 2 * constant) ** 4
+        def chance(cells):
+            return oracles.binary_chances(parent, cells, decays).mean(axis=0)
+
+        return np.prod([chance(c) / (1 - 2 * chance(c > 0)) for c in matrix.cells.T], axis=0)
 
     weights = np.array([likelihoods(parent) for parent in forest.parents])
-    found = sample(matrix, BayesSettings(**LONG))
+    found = sample(matrix, BayesSettings(coding="variable", **LONG))
     assert worst_error(found, oracles.split_shares(forest, weights.sum(axis=1))) < 0.7
     for name, values in (("tree_length", total), ("shape", shape)):
         expected = np.average(values, weights=weights.sum(axis=0))
@@ -114,7 +118,7 @@ def test_the_trace_is_the_likelihood_of_the_trees(coding, rates, taxa):
     """The larger tree needs rescaling, and the smaller does not."""
     matrix = random_matrix(np.random.default_rng(0), taxa, 40 if taxa < 20 else 4)
     found = sample(matrix, BayesSettings(sweeps=20, runs=2, coding=coding, rates=rates))
-    likelihood = Likelihood(mk_characters(matrix, "observed", coding), coding)
+    likelihood = Likelihood(matrix, MkModel("observed", coding, "per-character"))
     shapes = found.trace.get("shape", [None] * len(found.trees))
     again = [likelihood.total(*each) for each in zip(found.trees, shapes, strict=True)]
     assert found.trace["log_likelihood"] == pytest.approx(again, rel=1e-5)

@@ -10,8 +10,9 @@ from cladebench.core.matrix import Matrix
 from cladebench.core.tree import Forest, Tree
 from cladebench.core.work import progress
 from cladebench.engines.bayes.likelihood import Likelihood
-from cladebench.models.mk import MkCharacters, MkModel, mk_characters
+from cladebench.models.mk import MkCharacters, MkModel
 
+_UNCORRECTED = MkModel("observed", "all", "per-character")
 _SPACING = 0.2  # between the logs of the rates tried
 _FINE = np.linspace(-1, 1, 81)
 # Evaluates, at _FINE, the quartic through five values at -2 to 2.
@@ -28,9 +29,13 @@ class Fits(NamedTuple):
     rates: np.ndarray
 
 
+def _each_once(matrix: Matrix) -> Matrix:
+    return replace(matrix, weights=1.0 * matrix.active)
+
+
 def own_characters(matrix: Matrix) -> MkCharacters:
     """The active characters, each once, with the states observed in it."""
-    return mk_characters(replace(matrix, weights=1.0 * matrix.active), "observed", "all")
+    return _UNCORRECTED.characters(_each_once(matrix))
 
 
 def _best(likelihood: Likelihood, tree: Tree) -> tuple[np.ndarray, np.ndarray]:
@@ -53,8 +58,8 @@ def _best(likelihood: Likelihood, tree: Tree) -> tuple[np.ndarray, np.ndarray]:
 
 def fit_rates(matrix: Matrix, forest: Forest) -> Fits:
     """Fit each character on each tree's own lengths, with no ascertainment correction."""
-    characters = own_characters(matrix)
-    likelihood = Likelihood(characters)
+    likelihood = Likelihood(_each_once(matrix), _UNCORRECTED)
+    characters = likelihood.characters
     logs, rates = np.full((2, len(forest), matrix.n_characters), np.nan)
     with progress("Fitting rates", "trees", len(forest)) as bar:
         for index, tree in enumerate(forest):
@@ -63,7 +68,7 @@ def fit_rates(matrix: Matrix, forest: Forest) -> Fits:
             )
             bar.update()
     # A character that one state can explain is best at rate 0, where the answer is exact.
-    every = ((np.int64(1) << characters.states) - 1).astype(np.uint32)
+    every = characters.all_states
     fitting = np.bitwise_and.reduce(np.where(characters.cells > 0, characters.cells, every), axis=0)
     still = ~is_variable(characters.cells)
     logs[:, characters.columns[still]] = np.log(
@@ -81,10 +86,9 @@ def sampled_model_logs(
 
     A character that the chain did not see has 0. `shapes` is None under equal rates.
     """
-    characters = model.characters(matrix)
-    likelihood = Likelihood(characters, model.coding, model.correction)
+    likelihood = Likelihood(matrix, model)
     logs = np.zeros((len(forest), matrix.n_characters))
     for index, tree in enumerate(forest):
         shape = None if shapes is None else float(shapes[index])
-        logs[index, characters.columns] = likelihood.by_character(tree, shape)
+        logs[index, likelihood.characters.columns] = likelihood.by_character(tree, shape)
     return logs

@@ -18,7 +18,7 @@ from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.settings import Coding
 
 States = Literal["observed", "highest-symbol"]
-Correction = Literal["per-class", "binary"]
+Correction = Literal["per-character", "per-class", "binary"]
 Rates = Literal["gamma", "equal"]
 
 
@@ -46,6 +46,12 @@ class MkModel:
     def characters(self, matrix: Matrix) -> "MkCharacters":
         return mk_characters(matrix, self.states, self.coding)
 
+    def conditioned_on(self, characters: "MkCharacters") -> np.ndarray:
+        """bool (taxa, characters): the taxa among which a character had to meet the coding."""
+        if self.correction == "per-character" and self.coding != "all":
+            return characters.scored
+        return np.ones(characters.cells.shape, bool)
+
 
 @dataclass(frozen=True, eq=False)
 class MkCharacters:
@@ -62,6 +68,25 @@ class MkCharacters:
     weights: np.ndarray
     columns: np.ndarray
     dropped: np.ndarray
+
+    @property
+    def all_states(self) -> np.ndarray:
+        """uint32 (characters): the cell that allows every state."""
+        return ((np.int64(1) << self.states) - 1).astype(np.uint32)
+
+    @property
+    def scored(self) -> np.ndarray:
+        """bool (taxa, characters): the cells that rule out some state.
+
+        One that allows every state, like {01} in a binary character, has the likelihood of a `?`
+        and can no more make a character variable, so it is unscored. One like {12} among three
+        states may be all that makes its character variable, so it is scored.
+        """
+        return np.asarray((self.cells != 0) & (self.cells != self.all_states))
+
+    def of_kind(self, states: int, ordered: bool) -> np.ndarray:
+        """bool (characters): those with some number of states and ordering."""
+        return np.asarray((self.states == states) & (self.ordered == ordered))
 
 
 def mk_characters(matrix: Matrix, states: States, coding: Coding) -> MkCharacters:

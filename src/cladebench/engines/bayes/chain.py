@@ -8,11 +8,13 @@ import numpy as np
 from cladebench.core.constraints import Constraint, random_tree
 from cladebench.engines.bayes.gamma import rate_table
 from cladebench.engines.bayes.settings import BayesSettings
-from cladebench.engines.bayes.workspace import slots_of
+from cladebench.engines.bayes.workspace import SLOTS, slots_of
 
 LENGTH, SCALE, SHAPE, LEAP, INTERCHANGE, REGRAFT = range(6)  # the moves; the first three are tuned
-CHANCES = 0.4, 1.0, 1.0, 1.0, 0.3, 0.8
-MIN_LENGTH, MAX_LENGTH = 1e-8, 100.0
+CHANCES = 0.4, 1.0, 1.0, 1.0, 0.3, 0.8  # of trying each move, at each opportunity
+MIN_LENGTH, MAX_LENGTH = 1e-8, 100.0  # of an edge, as in MrBayes
+_START_SHAPES, _START_LENGTHS = (0.5, 2), (0.02, 0.1)  # the ranges of a chain's random start
+_WORD = 64  # constraints, one to a bit
 
 CHAIN = np.dtype(
     [
@@ -32,7 +34,7 @@ class Target(NamedTuple):
     sides: uint64 (words, 2n - 2, 2), for 64 constraints a word, whether a tip may be inside and
         outside each. The rows of inner nodes are scratch.
     forbidden: uint64 (words), the constraints whose split must be absent.
-    trial: int32 (slots), scratch.
+    trial: int32 (slots), scratch: the links of a proposed tree, to check against constraints.
     """
 
     length_rate: float
@@ -63,18 +65,24 @@ class Run(NamedTuple):
 
 
 def new_target(n: int, settings: BayesSettings, constraints: Sequence[Constraint]) -> Target:
-    words = -(-len(constraints) // 64)
+    words = -(-len(constraints) // _WORD)
     sides = np.full((words, 2 * n - 2, 2), ~np.uint64(0))
     forbidden = np.zeros(words, np.uint64)
     for index, constraint in enumerate(constraints):
-        word, bit = index // 64, np.uint64(1 << index % 64)
+        word, bit = index // _WORD, np.uint64(1 << index % _WORD)
         for side in (0, 1):
             sides[word, np.flatnonzero(constraint.sides(n) == 2 - side), side] ^= bit
         forbidden[word] |= bit * np.uint64(not constraint.required)
-    prior = (10.0, 0.0, 2.0) if settings.priors == "exponential" else (0.1, 2.0 * n - 4, 1.0)
+    if settings.priors == "exponential":
+        length_rate, length_power, shape_rate = 10.0, 0.0, 2.0
+    else:  # an exponential total, divided uniformly among the 2n - 3 edges
+        length_rate, length_power, shape_rate = 0.1, 2.0 * n - 4, 1.0
     chances = np.array(CHANCES)
     chances[[SHAPE, LEAP]] *= settings.rates == "gamma"
-    return Target(*prior, chances, rate_table(), sides, forbidden, np.zeros(8 * n - 8, np.int32))
+    trial = np.zeros(SLOTS * (2 * n - 2), np.int32)
+    return Target(
+        length_rate, length_power, shape_rate, chances, rate_table(), sides, forbidden, trial
+    )
 
 
 def new_run(
@@ -86,8 +94,8 @@ def new_run(
     seeds = rng.integers(2**62, size=count).tolist()
     links, edges = zip(*(slots_of(random_tree(taxa, constraints, s)) for s in seeds), strict=True)
     chains = np.zeros(count, CHAIN)
-    chains["shape"] = rng.uniform(0.5, 2, count)
-    lengths = rng.uniform(0.02, 0.1, (count, 2 * len(taxa) - 3))
+    chains["shape"] = rng.uniform(*_START_SHAPES, count)
+    lengths = rng.uniform(*_START_LENGTHS, (count, 2 * len(taxa) - 3))
     powers = 1 / (1 + settings.heat * np.arange(count))
     stream = np.array([seed], np.uint64)
     return Run(

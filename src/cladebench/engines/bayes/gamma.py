@@ -6,7 +6,9 @@ import numpy as np
 from scipy.special import gammainc, gammaincinv
 
 CATEGORIES = 4
-MIN_SHAPE, MAX_SHAPE = 1e-5, 100.0
+MIN_SHAPE, MAX_SHAPE = 1e-5, 100.0  # as in MrBayes
+_TABLE_POINTS = 2048
+_TABLE_MARGIN = 0.1  # in log units, since interpolation reads two points on each side
 
 
 def gamma_rates(shapes: np.ndarray | float) -> np.ndarray:
@@ -23,5 +25,6 @@ def gamma_rates(shapes: np.ndarray | float) -> np.ndarray:
 @cache
 def rate_table() -> np.ndarray:
     """(points, 5): evenly spaced log shapes, each with its rates, for kernels to interpolate."""
-    logs = np.linspace(np.log(MIN_SHAPE) - 0.1, np.log(MAX_SHAPE) + 0.1, 2048)
+    low, high = np.log(MIN_SHAPE) - _TABLE_MARGIN, np.log(MAX_SHAPE) + _TABLE_MARGIN
+    logs = np.linspace(low, high, _TABLE_POINTS)
     return np.column_stack([logs, gamma_rates(np.exp(logs))])

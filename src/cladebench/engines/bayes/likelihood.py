@@ -1,35 +1,36 @@
 """Likelihoods on given trees."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from cladebench.core.errors import InputError
+from cladebench.core.matrix import Matrix
 from cladebench.core.tree import Tree
 from cladebench.engines.bayes.gamma import CATEGORIES, gamma_rates
 from cladebench.engines.bayes.likelihood_kernels import pattern_likelihoods
 from cladebench.engines.bayes.model import lay_out
 from cladebench.engines.bayes.workspace import new_work, slots_of
-from cladebench.models.mk import MkCharacters
+from cladebench.models.mk import MkModel
 
 
 class Evaluation(NamedTuple):
     """Per set of rates: the log likelihood; each character's per category, uncorrected, as
-    (sets, categories, characters); and each character's chance of being uncollectable."""
+    (sets, categories, characters); and each character's chance of being collectable."""
 
     totals: np.ndarray
     logs: np.ndarray
-    unseen: np.ndarray
+    collectable: np.ndarray
 
 
 class Likelihood:
-    """Evaluates some characters on binary trees that hang from the node next to taxon 0."""
+    """Evaluates a matrix under a model, on binary trees that hang from the node next to taxon 0."""
 
-    def __init__(
-        self, characters: MkCharacters, coding: str = "all", correction: str = "per-class"
-    ) -> None:
-        self.characters = characters
-        self.data = lay_out(characters, CATEGORIES, coding, correction)
+    def __init__(self, matrix: Matrix, model: MkModel) -> None:
+        self.characters = model.characters(matrix)
+        # The caller gives the rates, so there are always four categories.
+        self.data = lay_out(self.characters, replace(model, rates="gamma"))
         self.work = new_work(self.data)
 
     def evaluate(self, tree: Tree, rates: np.ndarray) -> Evaluation:
@@ -41,10 +42,12 @@ class Likelihood:
         work.length[:] = tree.lengths[:-1]
         totals = np.empty(len(rates))
         logs = np.empty((len(rates), CATEGORIES, len(model.weights)), np.float32)
-        unseen = np.zeros((len(rates), len(model.ends) + 1))
-        pattern_likelihoods(model, work, np.ascontiguousarray(rates, float), totals, logs, unseen)
+        collectable = np.ones((len(rates), max(len(work.collectable), 1)))
+        pattern_likelihoods(
+            model, work, np.ascontiguousarray(rates, float), totals, logs, collectable
+        )
         by_character = logs[:, :, self.data.patterns] - np.log(self.characters.states)
-        return Evaluation(totals, by_character, unseen[:, self.data.classes])
+        return Evaluation(totals, by_character, collectable[:, self.data.classes])
 
     def total(self, tree: Tree, shape: float | None = None) -> float:
         """The log likelihood, with gamma rates of some shape, or equal rates."""
@@ -52,9 +55,9 @@ class Likelihood:
 
     def by_character(self, tree: Tree, shape: float | None = None) -> np.ndarray:
         """Each character's corrected log likelihood, times its weight. These sum to `total`."""
-        _, logs, unseen = self.evaluate(tree, _rates(shape))
+        _, logs, collectable = self.evaluate(tree, _rates(shape))
         mixed = np.logaddexp.reduce(logs[0], axis=0) - np.log(CATEGORIES)
-        return np.asarray(self.characters.weights * (mixed - np.log1p(-unseen[0])))
+        return np.asarray(self.characters.weights * (mixed - np.log(collectable[0])))
 
 
 def _rates(shape: float | None) -> np.ndarray:

@@ -7,8 +7,6 @@ import numpy as np
 from cladebench.compiled.jit import inline, inner, kernel
 from cladebench.compiled.lanes import (
     Vector,
-    any_set,
-    lane,
     larger,
     load,
     opaque,
@@ -20,29 +18,22 @@ from cladebench.compiled.lanes import (
     total,
 )
 from cladebench.compiled.references import by_reference
-from cladebench.engines.bayes.edge_kernels import LOG2, join_rows, pass_rows, set_edge
+from cladebench.engines.bayes.ascertainment_kernels import correction
+from cladebench.engines.bayes.edge_kernels import set_edge
+from cladebench.engines.bayes.gamma import CATEGORIES
+from cladebench.engines.bayes.math_kernels import LOG2, TINY, any_negative, power_of_two, split_log
 from cladebench.engines.bayes.model import Model
-from cladebench.engines.bayes.partial_kernels import TINY, exponents_at, face, multiply, place_of
-from cladebench.engines.bayes.workspace import Work, turn, turn_back
+from cladebench.engines.bayes.partial_kernels import exponents_at, face, multiply
+from cladebench.engines.bayes.vectors import LANES
+from cladebench.engines.bayes.workspace import Work, node_of, place_of, star_node, turn, turn_back
 
 _LEAST_EXPONENT = -82  # of any pattern's likelihood, for TINY to be harmless
 
 
 @inline
-def _split_log(x: Vector) -> tuple[Vector, Vector]:
-    """For positive float32 lanes, the binary exponent and the natural log of the rest."""
-    exponent = (reinterpret(x) - 0x3F3504F3) >> 23  # leaves a factor between 0.707 and 1.414
-    factor = reinterpret(reinterpret(x) - (exponent << 23))
-    ratio = (factor - 1.0) / (factor + 1.0)
-    square = ratio * ratio
-    series = (((square * (2 / 9) + 2 / 7) * square + 2 / 5) * square + 2 / 3) * square + 2.0
-    return exponent, ratio * series
-
-
-@inline
 def _star(model: Model, work: Work, nodes: Any) -> Any:
     """The places of the spare node that `evaluate` fills, and of the three that meet there."""
-    spare, (a, b, c) = place_of(model, work, len(work.facing) + 1), nodes
+    spare, (a, b, c) = place_of(model, work, star_node(work)), nodes
     return spare, place_of(model, work, a), place_of(model, work, b), place_of(model, work, c)
 
 
@@ -56,11 +47,6 @@ def _star_exponents(model: Model, work: Work, places: Any, category: int, patter
 
 
 @inline
-def _power_of_two(exponent: Vector) -> Vector:
-    return reinterpret((larger(exponent, -120) + 127) << 23)
-
-
-@inline
 def _log_total(model: Model, work: Work, places: Any, scaled: bool) -> float:
     """Add up a star's categories, and then its patterns' weighted logs. Sets `work.lowest`."""
     partials, start = work.partials, places[0][0]
@@ -70,50 +56,30 @@ def _log_total(model: Model, work: Work, places: Any, scaled: bool) -> float:
     while pattern < len(model.weights):
         value = load(partials, start + pattern)
         top = _star_exponents(model, work, places, 0, pattern) if scaled else zero
-        for category in range(1, 4):
+        for category in range(1, CATEGORIES):
             if model.categories == 1:
                 break
             more = load(partials, start + category * model.width + pattern)
             if scaled:
                 own = _star_exponents(model, work, places, category, pattern)
                 highest = larger(top, own)
-                value = value * _power_of_two(top - highest) + TINY
-                value, top = more * _power_of_two(own - highest) + value, highest
+                value = value * power_of_two(top - highest) + TINY
+                value, top = more * power_of_two(own - highest) + value, highest
             else:
                 value += more
-        exponent, log = _split_log(value)
+        exponent, log = split_log(value)
         weights = load(model.weights, pattern)
         logs += log * weights
         exponents += to_float(top + exponent) * weights
-        lowest, pattern = smaller(lowest, exponent), opaque(pattern + 16)
+        lowest, pattern = smaller(lowest, exponent), opaque(pattern + LANES)
     store(work.lowest, 0, lowest)
     return total(logs) + LOG2 * total(exponents)
-
-
-@inline
-def _correction(model: Model, work: Work, nodes: Any, edges: Any) -> float:
-    """What conditioning on collectable patterns adds to the log likelihood. Sets `work.unseen`."""
-    spare, rows, passed = len(work.facing) + 1, work.rows, work.passed
-    join_rows(model, work, spare, nodes[0], edges[0], nodes[1], edges[1])
-    pass_rows(model, work, 0, nodes[2], edges[2])
-    result, index = 0.0, 0
-    for each in range(len(model.ends)):
-        summed = spread(0.0)
-        while index < len(model.terms) and model.terms[np.uint32(index)].row < model.ends[each]:
-            term = model.terms[np.uint32(index)]
-            product = load(rows, 4 * (spare * rows.shape[1] + term.left))
-            product *= load(passed, 4 * term.right)
-            summed += product * (term.factor * model.root_weights[np.uint32(term.row)])
-            index += 1
-        work.unseen[each] = unseen = total(summed) / 4 if model.categories > 1 else lane(summed, 0)
-        result -= model.corrected[each] * np.log(1 - unseen) if unseen < 1 - 1e-13 else np.inf
-    return result
 
 
 @inner
 def evaluate(model: Model, work: Work, nodes: Any, edges: Any) -> float:
     """The log likelihood of the tree in which three nodes meet, each along its edge."""
-    result = model.constant + _correction(model, work, nodes, edges)
+    result = model.constant + correction(model, work, nodes, edges)
     places = _star(model, work, nodes)
     multiply(model, work, places, edges, True)
     if work.scaled[0]:
@@ -125,7 +91,7 @@ def evaluate(model: Model, work: Work, nodes: Any, edges: Any) -> float:
 def around(work: Work, slot: int) -> tuple[Any, Any]:
     """An inner slot's node's neighbours and edges, for `evaluate`, starting with that slot's."""
     link, edge, a, b, c = work.link, work.edge, slot, turn(slot), turn_back(slot)
-    nodes = np.int64(link[a] >> 2), np.int64(link[b] >> 2), np.int64(link[c] >> 2)
+    nodes = node_of(link[a]), node_of(link[b]), node_of(link[c])
     return nodes, (np.int64(edge[a]), np.int64(edge[b]), np.int64(edge[c]))
 
 
@@ -144,7 +110,7 @@ def recompute(model: Model, work: Work, stretch: float, scaled: bool) -> float:
         face(model, work, 0)
         nodes, edges = around(work, work.link[0])
         result = evaluate(model, work, nodes, edges)
-        if scaled or not any_set((load(work.lowest, 0) - _LEAST_EXPONENT) >> 31):
+        if scaled or not any_negative(load(work.lowest, 0) - _LEAST_EXPONENT):
             return result
         scaled = True
 
@@ -156,25 +122,25 @@ def pattern_likelihoods(
     rates: np.ndarray,
     totals: np.ndarray,
     logs: np.ndarray,
-    unseen: np.ndarray,
+    collectable: np.ndarray,
 ) -> None:
     """Evaluate the tree in `work` under each row of `rates`, float64 (sets, 4).
 
     totals: float64 (sets), receives the log likelihood.
     logs: float32 (sets, categories, patterns), receives log(k * likelihood), uncorrected.
-    unseen: float64 (sets, classes), receives the probability of the uncollectable patterns.
+    collectable: float64 (sets, classes), receives the chance that a character could be collected.
     """
     model, work = by_reference(model), by_reference(work)
     for index in range(len(rates)):
-        store(work.rates, 0, load(rates, 4 * index))
+        store(work.rates, 0, load(rates, CATEGORIES * index))
         totals[index] = recompute(model, work, 1.0, True)
-        for each in range(len(model.ends)):
-            unseen[index, each] = work.unseen[each]
+        for each in range(len(work.collectable)):
+            collectable[index, each] = work.collectable[each]
         places = _star(model, work, around(work, work.link[0])[0])
         for category in range(model.categories):
             start = places[0][0] + category * model.width
-            for pattern in range(0, len(model.weights), 16):
-                exponent, log = _split_log(load(work.partials, start + pattern))
+            for pattern in range(0, len(model.weights), LANES):
+                exponent, log = split_log(load(work.partials, start + pattern))
                 exponent += _star_exponents(model, work, places, category, pattern)
                 at = (index * model.categories + category) * logs.shape[2] + pattern
                 store(logs, at, to_float(exponent) * LOG2 + log)

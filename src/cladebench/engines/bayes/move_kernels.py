@@ -12,7 +12,7 @@ from cladebench.compiled.jit import inline, inner
 from cladebench.compiled.random_kernels import uniform
 from cladebench.engines.bayes.chain import LEAP, MAX_LENGTH, MIN_LENGTH, SCALE, Run, Target
 from cladebench.engines.bayes.edge_kernels import set_edge
-from cladebench.engines.bayes.gamma import MAX_SHAPE, MIN_SHAPE
+from cladebench.engines.bayes.gamma import CATEGORIES, MAX_SHAPE, MIN_SHAPE
 from cladebench.engines.bayes.likelihood_kernels import around, evaluate, recompute
 from cladebench.engines.bayes.model import Model
 from cladebench.engines.bayes.partial_kernels import face, join
@@ -20,12 +20,17 @@ from cladebench.engines.bayes.workspace import (
     SPARE_NODES,
     Work,
     is_inner,
+    node_of,
     taxon_count,
     turn,
     turn_back,
 )
 
 _MARGIN = 3.0  # how far below its level, on average and in log units, a regraft's walk may pass
+# A move of the shape keeps the rate of the categories that change within some length of tree. That
+# length is drawn on a log scale, from the least up to so many times the least.
+_LEAST_REACH, _REACH_RANGE = 0.5, 200
+_SECOND_RATE_CHANCE = 0.4  # that a LEAP keeps the second-fastest rate instead
 
 
 @inline
@@ -64,12 +69,12 @@ def _is_allowed(target: Target, link: np.ndarray, slots: np.ndarray) -> bool:
         once = twice = np.uint64(0)
         for index in range(taxon_count(link) - 3, -2, -1):  # tip 0 joins last
             slot = slots[max(index, 0)]
-            a, b = link[turn(slot)] >> 2, link[turn_back(slot)] >> 2
+            a, b = node_of(link[turn(slot)]), node_of(link[turn_back(slot)])
             if index < 0:
-                a, b = 0, slot >> 2
+                a, b = 0, node_of(slot)
             inside, outside = sides[a, 0] & sides[b, 0], sides[a, 1] & sides[b, 1]
             step = ~(inside | outside)
-            sides[slot >> 2, 0], sides[slot >> 2, 1] = inside | step, outside | step
+            sides[node_of(slot), 0], sides[node_of(slot), 1] = inside | step, outside | step
             once, twice = once | step, twice | (once & step)
         if twice != target.forbidden[word]:
             return False
@@ -88,7 +93,7 @@ def set_rates(target: Target, model: Model, work: Work, shape: float) -> None:
     table = target.rate_table
     place = (np.log(shape) - table[0, 0]) / (table[1, 0] - table[0, 0])
     row, x = int(place), place - int(place)
-    for category in range(4):
+    for category in range(CATEGORIES):
         values = table[:, category + 1]
         rate = (x - 1) * (x - 2) * (3 * (x + 1) * values[row] - x * values[row - 1])
         rate += x * (x + 1) * ((x - 1) * values[row + 2] - 3 * (x - 2) * values[row + 1])
@@ -123,7 +128,7 @@ def _telling_rate(work: Work, run: Run, reach: float, second: float) -> float:
     With chance `second` it is the second-fastest rate, which tells when the fastest is saturated.
     """
     if uniform(run.stream) < second:
-        return float(work.rates[2])
+        return float(work.rates[CATEGORIES - 2])
     rates = weights = 0.0
     for rate in work.rates:
         weight = -np.expm1(-reach * rate)
@@ -151,7 +156,8 @@ def move_whole(
             shape, ratio = -np.log(uniform(run.stream)) / target.shape_rate, 0.0
         if not MIN_SHAPE <= shape <= MAX_SHAPE:
             return False
-        reach, second = 0.5 * 200 ** uniform(run.stream), 0.4 if move == LEAP else 0.0
+        reach = _LEAST_REACH * _REACH_RANGE ** uniform(run.stream)
+        second = _SECOND_RATE_CHANCE if move == LEAP else 0.0
         set_rates(target, model, work, chain.shape)
         scale = _telling_rate(work, run, reach, second)
         set_rates(target, model, work, shape)
@@ -161,9 +167,8 @@ def move_whole(
             return False
     set_rates(target, model, work, shape)
     proposed = recompute(model, work, scale, False)
-    ratio += run.powers[index] * (proposed - chain.log_likelihood) + len(work.length) * np.log(
-        scale
-    )
+    jacobian = len(work.length) * np.log(scale)
+    ratio += run.powers[index] * (proposed - chain.log_likelihood) + jacobian
     if not _accepts(run, ratio + _length_prior(target, chain.total, chain.total * scale)):
         return False
     chain.log_likelihood, chain.total, chain.shape = proposed, chain.total * scale, shape
@@ -192,19 +197,19 @@ def move_interchange(
     if uniform(run.stream) < 0.5:
         c, d = d, c
     spare = len(work.facing)
-    join(model, work, spare, link[c] >> 2, edge[c], link[b] >> 2, edge[b])
+    join(model, work, spare, node_of(link[c]), edge[c], node_of(link[b]), edge[b])
     edges = np.int64(edge[slot]), np.int64(edge[a]), np.int64(edge[d])
-    proposed = evaluate(model, work, (spare, link[a] >> 2, link[d] >> 2), edges)
+    proposed = evaluate(model, work, (spare, node_of(link[a]), node_of(link[d])), edges)
     if not _accepts(run, run.powers[index] * (proposed - chain.log_likelihood)):
         return
     if len(target.forbidden):
         copy_into(target.trial, link)
         swap_branches(target.trial, a, c)
-        if not _is_allowed(target, target.trial, work.todo[0]):
+        if not _is_allowed(target, target.trial, work.slot_queue):
             return
     swap_branches(link, a, c)
     edge[a], edge[c] = edge[c], edge[a]
-    work.facing[slot >> 2] = work.facing[other >> 2] = -1
+    work.facing[node_of(slot)] = work.facing[node_of(other)] = -1
     chain.log_likelihood = proposed
     face(model, work, slot)
 
@@ -236,9 +241,10 @@ def move_regraft(target: Target, model: Model, work: Work, run: Run, index: int,
         return
     level = power * chain.log_likelihood + np.log(merged * uniform(run.stream))
     margin = -_MARGIN * np.log(uniform(run.stream))
-    spare_edge, spare = len(work.length), len(work.facing)
-    set_edge(model, work, spare_edge, merged)
-    slots, depths = work.todo[1], work.todo[2]  # a stack of edges to try, each by its near slot
+    merged_edge, spare = len(work.length), len(work.facing)
+    near_part, far_part = merged_edge + 1, merged_edge + 2  # the other spare edges
+    set_edge(model, work, merged_edge, merged)
+    slots, depths = work.regraft_slots, work.regraft_depths
     count = found = 0
     for end in (link[a], link[b]):
         if is_inner(link, end):
@@ -249,19 +255,19 @@ def move_regraft(target: Target, model: Model, work: Work, run: Run, index: int,
     while count:
         count -= 1
         near, depth = slots[count], depths[count]
-        back = work.facing[near >> 2]
+        back = work.facing[node_of(near)]
         beside = turn(near) if turn(near) != back else turn_back(near)
         here = spare + SPARE_NODES + depth
         behind, along = here - 1, edge[back]
         if depth == 0:
-            behind, along = link[b if back == link[a] else a] >> 2, spare_edge
+            behind, along = node_of(link[b if back == link[a] else a]), merged_edge
         length = work.length[edge[near]]
         part, jacobian = length * uniform(run.stream), np.log(length)
-        set_edge(model, work, spare_edge + 1, part)
-        set_edge(model, work, spare_edge + 2, length - part)
-        join(model, work, here, behind, along, link[beside] >> 2, edge[beside])
-        edges = spare_edge + 1, spare_edge + 2, np.int64(edge[slot])
-        proposed = evaluate(model, work, (here, link[near] >> 2, link[slot] >> 2), edges)
+        set_edge(model, work, near_part, part)
+        set_edge(model, work, far_part, length - part)
+        join(model, work, here, behind, along, node_of(link[beside]), edge[beside])
+        edges = near_part, far_part, np.int64(edge[slot])
+        proposed = evaluate(model, work, (here, node_of(link[near]), node_of(link[slot])), edges)
         weight = power * proposed + jacobian
         if weight > level and min(part, length - part) >= MIN_LENGTH:
             found += 1
@@ -278,7 +284,7 @@ def move_regraft(target: Target, model: Model, work: Work, run: Run, index: int,
     if len(target.forbidden):
         copy_into(target.trial, link)
         _regraft(target.trial, a, b, chosen)
-        if not _is_allowed(target, target.trial, work.todo[0]):
+        if not _is_allowed(target, target.trial, work.slot_queue):
             return
     kept, freed, divided = edge[a], edge[b], edge[chosen]
     edge[link[b]] = kept
@@ -289,6 +295,6 @@ def move_regraft(target: Target, model: Model, work: Work, run: Run, index: int,
     for number, length in ((kept, merged), (freed, chosen_part), (divided, rest)):
         work.length[number] = length
         set_edge(model, work, number, length)
-    work.facing[slot >> 2] = -1
+    work.facing[node_of(slot)] = -1
     chain.log_likelihood = chosen_likelihood
     face(model, work, slot)

@@ -21,40 +21,26 @@ from cladebench.compiled.lanes import (
     spread,
     store,
 )
-from cladebench.engines.bayes.edge_kernels import join_rows
+from cladebench.engines.bayes.ascertainment_kernels import join_ascertainment
+from cladebench.engines.bayes.edge_kernels import entry_at, stay_and_change, two_state_message
+from cladebench.engines.bayes.gamma import CATEGORIES
+from cladebench.engines.bayes.math_kernels import EXPONENT_BIAS, FRACTION_BITS, TINY
 from cladebench.engines.bayes.model import Model
-from cladebench.engines.bayes.workspace import Work, is_inner, taxon_count, turn, turn_back
-
-TINY = 2.0**-110
-
-
-@inline
-def place_of(model: Model, work: Work, node: int) -> tuple[int, int]:
-    """Where a node's partials start, and the distance between its categories."""
-    n = taxon_count(work.link)
-    if node < n:
-        return node * model.width, 0
-    return (n + (node - n) * model.categories) * model.width, model.width
-
-
-@inline
-def _rates_of(work: Work, edge: int, entry: int, category: int) -> tuple[Vector, Vector]:
-    """An unordered kind's two transition entries, in every lane."""
-    at = (edge * work.rounded.shape[1] + entry) * 4 + category
-    return spread(item(work.rounded, at)), spread(item(work.rounded, at + 4))
+from cladebench.engines.bayes.vectors import LANES
+from cladebench.engines.bayes.workspace import Work, is_inner, node_of, place_of, turn, turn_back
 
 
 @inline
 def _next_state(at: int, k: int) -> int:
     """Step a loop over states, letting the compiler unroll it only for three."""
-    return at + 16 if k == 3 else opaque(at + 16)
+    return at + LANES if k == 3 else opaque(at + LANES)
 
 
 @inline
 def _from_any(partials: np.ndarray, start: int, k: int, change: Vector) -> Vector:
     """What every state of an unordered kind gets along an edge, from any state."""
-    summed, at = load(partials, start), 16
-    while at < 16 * k:
+    summed, at = load(partials, start), LANES
+    while at < LANES * k:
         summed += load(partials, start + at)
         at = _next_state(at, k)
     return summed * change + TINY
@@ -62,9 +48,7 @@ def _from_any(partials: np.ndarray, start: int, k: int, change: Vector) -> Vecto
 
 @inline
 def _binary_message(partials: np.ndarray, start: int, change: Vector) -> tuple[Vector, Vector]:
-    first, second = load(partials, start), load(partials, start + 16)
-    gap = second - first
-    return first + gap * change, second - gap * change
+    return two_state_message(load(partials, start), load(partials, start + LANES), change)
 
 
 @inline
@@ -73,10 +57,10 @@ def _ordered_message(
 ) -> Vector:
     """One row of an ordered kind's matrix, starting at `entry`, times a group's partials."""
     message, at = spread(np.float32(TINY)), 0
-    row = (edge * work.rounded.shape[1] + entry) * 4 + category
-    while at < 16 * k:
-        message += load(work.partials, start + at) * item(work.rounded, row + (at >> 2))
-        at = _next_state(at, k)
+    row = entry_at(work, edge, entry) + category
+    while at < LANES * k:
+        message += load(work.partials, start + at) * item(work.rounded, row)
+        at, row = _next_state(at, k), row + CATEGORIES
     return message
 
 
@@ -85,15 +69,15 @@ def _multiply_kind(
     model: Model, work: Work, kind: Any, k: int, ordered: bool, places: Any, edges: Any, star: bool
 ) -> None:
     """`multiply` for one kind."""
-    partials, size, entry = work.partials, 16 * k, kind.entry
+    partials, size, entry = work.partials, LANES * k, kind.entry
     near, far, last = edges
     out = places[0][0] + (kind.pattern if star else kind.start)
     a, b, c = places[1][0] + kind.start, places[2][0] + kind.start, places[3][0] + kind.start
     category, length = 0, kind.groups * size
     while category < model.categories:
-        a_stay, a_change = _rates_of(work, near, entry, category)
-        b_stay, b_change = _rates_of(work, far, entry, category)
-        c_stay, c_change = _rates_of(work, last, entry, category)
+        a_stay, a_change = stay_and_change(work, near, entry, category)
+        b_stay, b_change = stay_and_change(work, far, entry, category)
+        c_stay, c_change = stay_and_change(work, last, entry, category)
         group, total_at = 0, out
         while group < length:
             summed = spread(np.float32(TINY))
@@ -106,14 +90,14 @@ def _multiply_kind(
                     summed = products[1] * zs[1] + (products[0] * zs[0] + summed)
                 else:
                     store(partials, out + group, products[0])
-                    store(partials, out + group + 16, products[1])
+                    store(partials, out + group + LANES, products[1])
             else:
                 a_any = _from_any(partials, a + group, k, a_change)
                 b_any = _from_any(partials, b + group, k, b_change)
                 c_any = _from_any(partials, c + group, k, c_change) if star else summed
                 at = 0
                 while at < size:
-                    row = entry + (at >> 4) * k
+                    row = entry + at // LANES * k
                     if ordered:
                         x = _ordered_message(work, a + group, near, row, category, k)
                         y = _ordered_message(work, b + group, far, row, category, k)
@@ -132,7 +116,7 @@ def _multiply_kind(
                     at = _next_state(at, k)
             if star:
                 store(partials, total_at, summed)
-            group, total_at = opaque(group + size), total_at + 16
+            group, total_at = opaque(group + size), total_at + LANES
         out, a, b, c = out + model.width, a + places[1][1], b + places[2][1], c + places[3][1]
         category = opaque(category + 1)
 
@@ -170,24 +154,25 @@ def _rescale(model: Model, work: Work, nodes: Any) -> None:
         pattern = 0
         for kind in model.kinds:
             for _ in range(kind.groups):
-                largest, at = load(partials, start), 16
-                while at < 16 * kind.states:
-                    largest, at = larger(largest, load(partials, start + at)), opaque(at + 16)
-                biased = reinterpret(largest) >> 23
+                largest, at = load(partials, start), LANES
+                while at < LANES * kind.states:
+                    largest, at = larger(largest, load(partials, start + at)), opaque(at + LANES)
+                biased = reinterpret(largest) >> FRACTION_BITS
                 below = exponents_at(model, work, nodes[1], category, pattern)
                 below += exponents_at(model, work, nodes[2], category, pattern)
-                store(partials, out + model.exponents + pattern, reinterpret(below + biased - 127))
-                factor, end = reinterpret((254 - biased) << 23), start + at
+                exponents = reinterpret(below + biased - EXPONENT_BIAS)
+                store(partials, out + model.exponents + pattern, exponents)
+                factor, end = reinterpret((2 * EXPONENT_BIAS - biased) << FRACTION_BITS), start + at
                 while start < end:
                     store(partials, start, load(partials, start) * factor)
-                    start = opaque(start + 16)
-                pattern += 16
+                    start = opaque(start + LANES)
+                pattern += LANES
 
 
 @inner
 def join(model: Model, work: Work, node: int, left: int, near: int, right: int, far: int) -> None:
     """Give `node` the partials of `left` along `near`, times those of `right` along `far`."""
-    join_rows(model, work, node, left, near, right, far)
+    join_ascertainment(model, work, node, (left, right, right), (near, far, far))
     ours, theirs = place_of(model, work, left), place_of(model, work, right)
     places = place_of(model, work, node), ours, theirs, theirs
     multiply(model, work, places, (near, far, far), False)
@@ -198,20 +183,28 @@ def join(model: Model, work: Work, node: int, left: int, near: int, right: int, 
 @inner
 def face(model: Model, work: Work, slot: int) -> None:
     """Turn the nodes at both ends of a slot's edge towards it, recomputing only what must be."""
-    link, facing, todo = work.link, work.facing, work.todo[0]
+    link, facing, queue = work.link, work.facing, work.slot_queue
     count = index = 0
     pair: tuple[Any, Any] = np.int64(slot), np.int64(link[slot])
     while True:
         for end in pair:
-            if is_inner(link, end) and facing[end >> 2] != end:
-                todo[count] = end
+            if is_inner(link, end) and facing[node_of(end)] != end:
+                queue[count] = end
                 count += 1
         if index == count:
             break
-        pair = np.int64(link[turn(todo[index])]), np.int64(link[turn_back(todo[index])])
+        pair = np.int64(link[turn(queue[index])]), np.int64(link[turn_back(queue[index])])
         index += 1
     for index in range(count - 1, -1, -1):
-        end = todo[index]
+        end = queue[index]
         a, b = turn(end), turn_back(end)
-        join(model, work, end >> 2, link[a] >> 2, work.edge[a], link[b] >> 2, work.edge[b])
-        facing[end >> 2] = end
+        join(
+            model,
+            work,
+            node_of(end),
+            node_of(link[a]),
+            work.edge[a],
+            node_of(link[b]),
+            work.edge[b],
+        )
+        facing[node_of(end)] = end

@@ -28,15 +28,28 @@ from cladebench.engines.bayes.move_kernels import (
     swap_branches,
 )
 from cladebench.engines.bayes.partial_kernels import face
-from cladebench.engines.bayes.workspace import Work, is_inner, taxon_count, turn, turn_back
+from cladebench.engines.bayes.workspace import (
+    SLOTS,
+    Work,
+    is_inner,
+    node_of,
+    taxon_count,
+    turn,
+    turn_back,
+)
 
-_WIDE = 6.0  # a window, in log units
+_BEST_ACCEPTANCE = 0.4  # about the most efficient for a move in one dimension
+_TUNING_PACE = 0.2  # how far one sweep's outcomes change a window
+_WIDEST_TUNED = 20.0  # windows are in log units; without data they would grow for ever
+_UNTUNED_WINDOW = 6.0  # wide enough to reach another mode
+_TUNED_CHANCE = 0.7  # that a move of the whole tree uses its tuned window
 
 
 @inline
 def _tune(run: Run, index: int, move: int, accepted: bool, pace: float) -> None:
-    """Nudge a move's window towards 40% acceptance."""
-    run.windows[index, move] = min(run.windows[index, move] * (1 + pace * (accepted - 0.4)), 20.0)
+    """Nudge a move's window towards the best rate of acceptance."""
+    factor = 1 + pace * (accepted - _BEST_ACCEPTANCE)
+    run.windows[index, move] = min(run.windows[index, move] * factor, _WIDEST_TUNED)
 
 
 @inline
@@ -46,16 +59,18 @@ def _sweep(target: Target, model: Model, work: Work, run: Run, index: int, pace:
     n = taxon_count(link)
     for node in range(n, 2 * n - 2):  # a new order of slots, and so a new route for the walk
         if uniform(stream) < 0.5:
-            swap_branches(link, 4 * node, 4 * node + 1)
-            edge[4 * node], edge[4 * node + 1] = edge[4 * node + 1], edge[4 * node]
+            first, second = SLOTS * node, SLOTS * node + 1
+            swap_branches(link, first, second)
+            edge[first], edge[second] = edge[second], edge[first]
     set_rates(target, model, work, chain.shape)
     chain.log_likelihood = recompute(model, work, 1.0, False)
     chain.total = 0.0
     for length in work.length:
         chain.total += length
-    slot = below(stream, 4 * n - 6)
-    slot = 4 * slot if slot < n else 4 * (n + (slot - n) // 3) + (slot - n) % 3
-    for _ in range(4 * n - 6):
+    slot_count = 2 * len(work.length)
+    slot = below(stream, slot_count)  # among one for each tip, then three for each inner node
+    slot = SLOTS * slot if slot < n else SLOTS * (n + (slot - n) // 3) + (slot - n) % 3
+    for _ in range(slot_count):
         face(model, work, slot)
         if uniform(stream) < target.chances[LENGTH]:
             step = run.windows[index, LENGTH] * (uniform(stream) - 0.5)
@@ -70,9 +85,10 @@ def _sweep(target: Target, model: Model, work: Work, run: Run, index: int, pace:
     for move in (SCALE, SHAPE, LEAP, SCALE, LEAP):
         # Untuned moves may reach another mode. While the tree is still random, that would be
         # the one in which every character is saturated, so they wait for the end of the tuning.
-        tuned = move != LEAP and uniform(stream) < 0.7
+        tuned = move != LEAP and uniform(stream) < _TUNED_CHANCE
         if (tuned or not pace) and uniform(stream) < target.chances[move]:
-            step = (run.windows[index, move] if tuned else _WIDE) * (uniform(stream) - 0.5)
+            window = run.windows[index, move] if tuned else _UNTUNED_WINDOW
+            step = window * (uniform(stream) - 0.5)
             accepted = move_whole(target, model, work, run, index, move, step)
             if tuned:
                 _tune(run, index, move, accepted, pace)
@@ -102,7 +118,7 @@ def _swap_chains(run: Run, parity: int) -> None:
 @inline
 def _record(work: Work, run: Run, parents: np.ndarray, lengths: np.ndarray) -> None:
     """Write the cold chain's tree as a row of a `Forest`."""
-    link, edge, slots = run.links[0], run.edges[0], work.todo[0]
+    link, edge, slots = run.links[0], run.edges[0], work.slot_queue
     list_inner_slots(link, slots)
     n, root = taxon_count(link), len(parents) - 1
     parents[0], lengths[0] = root, run.lengths[0, edge[0]]
@@ -110,7 +126,7 @@ def _record(work: Work, run: Run, parents: np.ndarray, lengths: np.ndarray) -> N
     following = root - 1
     for index in range(n - 2):
         for slot in (turn(slots[index]), turn_back(slots[index])):
-            child = following if is_inner(link, link[slot]) else link[slot] >> 2
+            child = following if is_inner(link, link[slot]) else node_of(link[slot])
             following -= is_inner(link, link[slot])
             parents[child], lengths[child] = root - index, run.lengths[0, edge[slot]]
 
@@ -145,7 +161,7 @@ def advance(
             copy_into(work.link, run.links[index])
             copy_into(work.edge, run.edges[index])
             copy_into(work.length, run.lengths[index])
-            _sweep(target, model, work, run, index, 0.2 if sweep <= 0 else 0.0)
+            _sweep(target, model, work, run, index, _TUNING_PACE if sweep <= 0 else 0.0)
             copy_into(run.links[index], work.link)
             copy_into(run.edges[index], work.edge)
             copy_into(run.lengths[index], work.length)

@@ -18,7 +18,6 @@ from cladebench.core.tree import Forest
 from cladebench.core.work import progress
 from cladebench.engines.bayes.chain import Run, new_run, new_target
 from cladebench.engines.bayes.diagnostics import Samples
-from cladebench.engines.bayes.gamma import CATEGORIES
 from cladebench.engines.bayes.model import Data, lay_out
 from cladebench.engines.bayes.run_kernels import advance
 from cladebench.engines.bayes.settings import BayesSettings
@@ -26,9 +25,10 @@ from cladebench.engines.bayes.workspace import new_work
 
 WARM_UP = 200  # sweeps that tune the moves, before any is sampled
 CHECKPOINT_SECONDS = 10.0
-_FIRST_CHECK = 500
-_GROWTH = 1.25
+_FIRST_CHECK = 500  # sweeps
+_GROWTH = 1.25  # of the runs, from one check to the next
 _BLOCK_COST = 3e7  # nodes times floats in a call of the kernel: about a second
+_NODE_COST = 400  # the work at a node that does not grow with the matrix, as so many floats
 
 
 class _Scratch(threading.local):
@@ -51,8 +51,7 @@ class Sampler:
         self.settings = settings = settings.completed()
         model = settings.model
         self.characters = model.characters(matrix)
-        categories = CATEGORIES if model.rates == "gamma" else 1
-        self.data = lay_out(self.characters, categories, model.coding, model.correction)
+        self.data = lay_out(self.characters, model)
         self.scratch = _Scratch(self.data, settings, constraints)
         self.runs = [
             new_run(matrix.taxa, settings, constraints, derive_seed(seed, "run", run))
@@ -79,7 +78,8 @@ class Sampler:
     def step(self, until: int, pool: ThreadPoolExecutor) -> None:
         """Take every run a block of sweeps nearer to `until`."""
         self._make_room(until)
-        cost = len(self.taxa) * (self.data.model.width + 400) * len(self.runs[0].chains)
+        floats = self.data.model.width + 2 * self.data.tip_rows.shape[1]  # a row is float64
+        cost = len(self.taxa) * (floats + _NODE_COST) * len(self.runs[0].chains)
         until = min(until, self.done + max(1, int(_BLOCK_COST / cost)))
 
         def go(index: int) -> None:

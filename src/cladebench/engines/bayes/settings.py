@@ -25,8 +25,9 @@ class BayesSettings(EngineChoice):
     coding: Coding | None = None
     """Which characters could have been collected. Unset: a simulation's `keep`, or `variable`."""
     correction: Correction | None = None
-    """Condition each character on its own states and ordering, or use MrBayes's one binary
-    correction. Unset: `per-class`, but `binary` for MrBayes, which has no other."""
+    """Condition each character on its own states, ordering and scored taxa; on its states and
+    ordering, as if every taxon were scored; or as if it were also binary, as MrBayes does. Unset:
+    `per-character`, but `binary` for MrBayes, which has no other."""
     rates: Rates = "gamma"
     """Rates among characters: four gamma categories, or one rate."""
     priors: Literal["gamma-dirichlet", "exponential"] = "gamma-dirichlet"
@@ -68,7 +69,7 @@ class BayesSettings(EngineChoice):
             "max_generations",
             "sample_every",
         )
-        if self.engine == "mrbayes" and self.correction == "per-class":
+        if self.engine == "mrbayes" and self.correction not in (None, "binary"):
             raise ValueError("MrBayes has only correction: binary")
         if (
             self.sample_every
@@ -83,7 +84,7 @@ class BayesSettings(EngineChoice):
         return self.model_copy(
             update={
                 "coding": self.coding or coding or "variable",
-                "correction": self.correction or ("per-class" if native else "binary"),
+                "correction": self.correction or ("per-character" if native else "binary"),
                 "chains": self.chains or (1 if native else 4),
             }
         )
@@ -96,7 +97,7 @@ class BayesSettings(EngineChoice):
 
     @property
     def samples_wanted(self) -> int:
-        """The most samples to keep of a run: enough that independent ones would meet the targets."""
+        """The most samples to keep of a run: enough for independent ones to meet the targets."""
         for_splits = _SPLIT_VARIANCE / min(self.asdsf, _USUAL_ASDSF) ** 2
         for_parameters = _SAMPLES_PER_EFFECTIVE * self.ess / self.runs
         return round(max(for_splits, for_parameters) / (1 - self.burnin))

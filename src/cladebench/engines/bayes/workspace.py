@@ -11,29 +11,53 @@ import numpy as np
 
 from cladebench.compiled.jit import inline
 from cladebench.compiled.lanes import aligned_zeros
+from cladebench.core.matrix import MAX_STATES
 from cladebench.core.tree import Tree
-from cladebench.engines.bayes.model import Data
+from cladebench.engines.bayes.gamma import CATEGORIES
+from cladebench.engines.bayes.model import Data, Model
+from cladebench.engines.bayes.vectors import LANES
 
-SPARE_EDGES = 4
+SLOTS = 4  # numbers set aside for each node, of which it uses up to three
+SPARE_EDGES = (
+    3  # a regraft needs the edge that it merges, and both parts of the one that it divides
+)
 SPARE_NODES = 2  # one for a trial join, and one in which to evaluate
 
 
 class Work(NamedTuple):
     """One thread's tree and partial likelihoods, for n taxa.
 
-    link, edge: int32 (4 * (2n - 2)), each slot's far slot and its edge's number.
-    length: float64 (2n - 3), by edge. rates: float64 (4), by category.
-    facing: int32 (2n - 2), the slot for which a node's partials hold, or -1.
-    partials: float32, flat: one category for each tip, then all for each other node. After the
-        tree's nodes come SPARE_NODES, then one for each step of a walk along the tree.
-    rows: float64 (nodes, rows, 4), the same for the ascertainment program.
-    transitions: float64 (edges + SPARE_EDGES, entries, 4). An unordered kind has two entries,
+    Attributes
+    ----------
+    link, edge
+        int32 (4 * (2n - 2)), each slot's far slot and its edge's number.
+    length, rates
+        float64 (2n - 3), by edge, and float64 (4), by category.
+    facing
+        int32 (2n - 2), the slot for which a node's partials hold, or -1.
+    partials
+        float32, flat: one category for each tip, then all for each other node. After the tree's
+        nodes come SPARE_NODES, then one for each step of a walk along the tree.
+    rows
+        float64 (nodes, rows, 4), the same for `ascertainment`.
+    transitions, rounded
+        float64 and float32 (edges + SPARE_EDGES, entries, 4). An unordered kind has two entries,
         exp(-kt / (k - 1)) and the probability of each change; an ordered one, its matrix.
-    rounded: the same as float32.
-    passed: float64 (2, rows or 64, 4), scratch. todo: int32 (3, 2n), scratch.
-    scaled: bool (1), whether partials are rescaled. lowest: int32 (16), the least binary exponents
-        that the last evaluation met. unseen: float64 (classes), that evaluation's chance of an
-        uncollectable pattern.
+    scaled
+        bool (1), whether partials are rescaled.
+    lowest
+        int32 (16), the least binary exponents that the last evaluation met.
+    collectable
+        float32 (classes), that evaluation's chance that a character could have been collected.
+    left_message, right_message
+        float64 (rows, 4), scratch: two nodes' rows at the far ends of their edges.
+    waves
+        float64 (33, 4), scratch: the sums of cosines in an ordered kind's transitions.
+    slot_queue
+        int32 (2n), scratch: the slots that a pass over the tree has to visit.
+    regraft_slots, regraft_depths
+        int32 (2n), scratch: a stack of the edges that a regraft has yet to try, each by its near
+        slot and its number of steps from the start.
     """
 
     link: np.ndarray
@@ -45,11 +69,15 @@ class Work(NamedTuple):
     rows: np.ndarray
     transitions: np.ndarray
     rounded: np.ndarray
-    passed: np.ndarray
-    todo: np.ndarray
     scaled: np.ndarray
     lowest: np.ndarray
-    unseen: np.ndarray
+    collectable: np.ndarray
+    left_message: np.ndarray
+    right_message: np.ndarray
+    waves: np.ndarray
+    slot_queue: np.ndarray
+    regraft_slots: np.ndarray
+    regraft_depths: np.ndarray
 
 
 def new_work(data: Data) -> Work:
@@ -58,23 +86,28 @@ def new_work(data: Data) -> Work:
     every = nodes + SPARE_NODES + n
     partials = aligned_zeros(((n + (every - n) * data.model.categories) * width,), np.float32)
     partials[: n * width] = data.tips.ravel()
-    rows = aligned_zeros((every, len(data.tip_rows), 4), float)
-    rows[:n] = data.tip_rows[:, None]
+    rows = aligned_zeros((every, data.tip_rows.shape[1], CATEGORIES), float)
+    rows[:n] = data.tip_rows[..., None]
+    transitions = nodes - 1 + SPARE_EDGES, data.entries, CATEGORIES
     return Work(
-        link=np.zeros(4 * nodes, np.int32),
-        edge=np.zeros(4 * nodes, np.int32),
+        link=np.zeros(SLOTS * nodes, np.int32),
+        edge=np.zeros(SLOTS * nodes, np.int32),
         length=np.zeros(nodes - 1),
-        rates=np.ones(4),
+        rates=np.ones(CATEGORIES),
         facing=np.full(nodes, -1, np.int32),
         partials=partials,
         rows=rows,
-        transitions=aligned_zeros((nodes - 1 + SPARE_EDGES, data.entries, 4), float),
-        rounded=aligned_zeros((nodes - 1 + SPARE_EDGES, data.entries, 4), np.float32),
-        passed=aligned_zeros((2, max(len(data.tip_rows), 64), 4), float),
-        todo=np.zeros((3, 2 * n), np.int32),
+        transitions=aligned_zeros(transitions, float),
+        rounded=aligned_zeros(transitions, np.float32),
         scaled=np.ones(1, bool),
-        lowest=np.zeros(16, np.int32),
-        unseen=np.zeros(len(data.model.ends)),
+        lowest=np.zeros(LANES, np.int32),
+        collectable=np.ones(len(data.model.class_weights), np.float32),
+        left_message=aligned_zeros(rows.shape[1:], float),
+        right_message=aligned_zeros(rows.shape[1:], float),
+        waves=aligned_zeros((MAX_STATES + 1, CATEGORIES), float),
+        slot_queue=np.zeros(2 * n, np.int32),
+        regraft_slots=np.zeros(2 * n, np.int32),
+        regraft_depths=np.zeros(2 * n, np.int32),
     )
 
 
@@ -84,11 +117,16 @@ def slots_of(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
     children = np.argsort(tree.parent[:-1], kind="stable")
     places = np.append(np.tile([1, 2], tree.n_taxa - 2), 0)  # the root's third child takes slot 0
     upper = np.empty_like(nodes)
-    upper[children] = 4 * tree.parent[children] + places
-    link, edge = np.zeros((2, 4 * len(tree.parent)), np.int32)
-    link[4 * nodes], link[upper] = upper, 4 * nodes
-    edge[4 * nodes] = edge[upper] = nodes
+    upper[children] = SLOTS * tree.parent[children] + places
+    link, edge = np.zeros((2, SLOTS * len(tree.parent)), np.int32)
+    link[SLOTS * nodes], link[upper] = upper, SLOTS * nodes
+    edge[SLOTS * nodes] = edge[upper] = nodes
     return link, edge
+
+
+@inline
+def node_of(slot: int) -> int:
+    return slot >> 2  # divides by SLOTS
 
 
 @inline
@@ -104,9 +142,30 @@ def turn_back(slot: int) -> int:
 
 @inline
 def taxon_count(link: np.ndarray) -> int:
-    return len(link) // 8 + 1
+    return len(link) // (2 * SLOTS) + 1
 
 
 @inline
 def is_inner(link: np.ndarray, slot: int) -> bool:
-    return slot >> 2 >= taxon_count(link)
+    return node_of(slot) >= taxon_count(link)
+
+
+@inline
+def star_node(work: Work) -> int:
+    """The spare node in which a tree is evaluated."""
+    return len(work.facing) + 1
+
+
+@inline
+def place_of(model: Model, work: Work, node: int) -> tuple[int, int]:
+    """Where a node's partials start, and the distance between its categories."""
+    n = taxon_count(work.link)
+    if node < n:
+        return node * model.width, 0
+    return (n + (node - n) * model.categories) * model.width, model.width
+
+
+@inline
+def row_at(work: Work, node: int, row: int) -> int:
+    """Where one of a node's rows starts in `work.rows`."""
+    return (node * work.rows.shape[1] + row) * CATEGORIES
