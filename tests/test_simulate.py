@@ -1,14 +1,21 @@
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pytest
 import pyvolve
 from helpers import ROOT, matrix_of
-from oracles import category_rates, mk_rates
+from oracles import category_rates, is_collectable, log_chances, mk_rates
+from scipy import stats
 from scipy.linalg import expm
 
 from cladebench import CladebenchError, SimulationSettings, parse_trees, read_tree, simulate_matrix
 from cladebench.core.characters import is_variable, step_bounds
 from cladebench.engines.parsimony.scoring import Fit
-from cladebench.simulate.evolution import evolve, pyvolve_model
+from cladebench.simulate.evolution import evolve
+from cladebench.simulate.generators import hky as hky_generator
+from cladebench.simulate.generators import mk as mk_generator
+from cladebench.simulate.matrices import simulate_matrix as simulate_like
 from cladebench.simulate.missing import missing_cells
 from cladebench.simulate.settings import MissingSettings, TreeSettings
 from cladebench.simulate.trees import depths, make_tree
@@ -52,7 +59,11 @@ def test_a_seed_gives_what_pyvolves_own_evolver_gives(model, k, shape):
     text = "((a:0.2,b:0):0.5,(c:2,(d:0.05,e:1,f:0.3):0.1):0.4);"
     settings = SimulationSettings(model=model, characters=1, rate=0.7, gamma_shape=shape)
     np.random.seed(5)
-    partition = pyvolve.Partition(models=pyvolve_model(settings, k, True), size=200)
+    if model == "mk":
+        theirs = mk_generator.pyvolve_model(settings, k, True)
+    else:
+        theirs = hky_generator.pyvolve_model(settings)
+    partition = pyvolve.Partition(models=theirs, size=200)
     evolver = pyvolve.Evolver(partitions=partition, tree=pyvolve.read_tree(tree=text))
     evolver(seqfile=None, ratefile=None, infofile=None, seed=5, scale_tree=0.7)
     recoded = str.maketrans("AGCT", "0011")
@@ -100,6 +111,52 @@ def test_patterns_of_missing_data():
     assert blocks.sum() == 40 and (blocks == blocks[..., :1]).all()
     copied = blank(matrix_of(*["0??1"] * 20), pattern="copy", matrix="any")
     assert sorted(copied.sum(axis=1)) == [0, 0, 20, 20]
+
+
+@pytest.mark.parametrize("keep", ["variable", "informative"])
+@pytest.mark.parametrize("pattern", ["random", "fossils", "blocks"])
+def test_every_character_passes_keep_on_the_cells_that_are_left(pattern, keep):
+    missing = {"pattern": pattern, "share": 0.6, "fossils": 0.9}
+    given = CL | {"states": {2: 1, 3: 1}, "ordered": 0.5, "missing": missing}
+    matrix = simulate_matrix(TRILOBITES, SimulationSettings(**given | {"keep": keep}))
+    for column, ordered in zip(matrix.cells.T, matrix.ordered, strict=True):
+        assert is_collectable([int(c).bit_length() for c in column if c], ordered, keep)
+    assert np.mean(matrix.cells == 0) == pytest.approx(0.6, abs=0.02)
+
+
+def test_kept_characters_follow_the_model_given_their_own_scored_taxa():
+    missing = {"pattern": "copy", "matrix": "any"}
+    settings = SimulationSettings(characters=4000, rate=0.3, keep="variable", missing=missing)
+    source = matrix_of(*["000?", "?000"] * 2000)
+    source = replace(source, taxa=SMALL.taxa)
+    cells = simulate_like(SMALL, settings, 1, source).cells
+    assert np.array_equal(cells == 0, source.cells == 0)
+    for first, blank in enumerate([3, 0]):
+        varied = [p for p in product([1, 2], repeat=3) if len(set(p)) > 1]
+        patterns = np.insert(varied, blank, 0, axis=1)
+        chances = np.exp(log_chances(SMALL, patterns.T, 2, False, [0.3]))
+        seen = [(pattern == cells[:, first::2].T).all(axis=1).sum() for pattern in patterns]
+        assert stats.chisquare(seen, 2000 * chances / chances.sum()).pvalue > 0.001
+
+
+def test_blanking_changes_nothing_else_when_all_characters_are_kept():
+    whole, blanked, none = (
+        simulate_matrix(TRILOBITES, SimulationSettings(**CL | {"keep": "all"}, missing=missing))
+        for missing in (None, {"share": 0.5}, {"share": 0})
+    )
+    assert np.array_equal(whole.cells, none.cells) and np.mean(blanked.cells == 0) == 0.5
+    assert np.array_equal(whole.cells * (blanked.cells > 0), blanked.cells)
+
+
+def test_characters_with_too_few_scored_taxa_are_replaced_or_refused():
+    given = {"characters": 40, "rate": 1, "missing": {"share": 0.6}}
+    assert is_variable(
+        simulate_matrix(SMALL, SimulationSettings(**given, keep="variable")).cells
+    ).all()
+    with pytest.raises(CladebenchError, match="the 4 scored taxa that it needs"):
+        simulate_matrix(
+            SMALL, SimulationSettings(**given | {"missing": {"share": 0.99}}, keep="informative")
+        )
 
 
 def test_generated_trees():

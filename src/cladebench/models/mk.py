@@ -21,6 +21,8 @@ States = Literal["observed", "highest-symbol"]
 Correction = Literal["per-character", "per-class", "binary"]
 Rates = Literal["gamma", "equal"]
 
+FEWEST_SCORED = {"all": 0, "variable": 2, "informative": 4}  # taxa, for a character to meet each
+
 
 @dataclass(frozen=True)
 class MkModel:
@@ -51,6 +53,10 @@ class MkModel:
         if self.correction == "per-character" and self.coding != "all":
             return characters.scored
         return np.ones(characters.cells.shape, bool)
+
+    def leaves_out_taxa(self, matrix: Matrix) -> bool:
+        """Whether some character that it uses is conditioned on fewer than all the taxa."""
+        return not self.conditioned_on(self.characters(matrix)).all()
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +95,15 @@ class MkCharacters:
         return np.asarray((self.states == states) & (self.ordered == ordered))
 
 
+def meets_coding(cells: np.ndarray, ordered: np.ndarray, coding: Coding) -> np.ndarray:
+    """bool (characters): those that could have been collected under a coding."""
+    if coding == "variable":
+        return is_variable(cells)
+    if coding == "informative":
+        return step_bounds(cells, ordered).informative
+    return np.ones(cells.shape[1], bool)
+
+
 def mk_characters(matrix: Matrix, states: States, coding: Coding) -> MkCharacters:
     """Choose and recode a matrix's active characters; see `BayesSettings` for the choices."""
     fractional = np.flatnonzero(matrix.active & (matrix.weights % 1 > 0))
@@ -99,11 +114,7 @@ def mk_characters(matrix: Matrix, states: States, coding: Coding) -> MkCharacter
             f'whole ones with --weight "{named}=1", or weights: {{"{named}": 1}} in the study '
             "file, or leave them out with exclude"
         )
-    usable = np.ones(matrix.n_characters, bool)
-    if coding == "variable":
-        usable = is_variable(matrix.cells)
-    elif coding == "informative":
-        usable = step_bounds(matrix.cells, matrix.ordered).informative
+    usable = meets_coding(matrix.cells, matrix.ordered, coding)
     columns = np.flatnonzero(matrix.active & usable)
     cells, ordered = matrix.cells[:, columns], matrix.ordered[columns]
     if states == "observed":

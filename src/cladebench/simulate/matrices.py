@@ -1,45 +1,97 @@
 """Simulating a matrix: kinds of character, the filters, and missing data."""
 
+from collections import defaultdict, deque
+from itertools import chain
+
 import numpy as np
 
-from cladebench.core.characters import is_variable, step_bounds
 from cladebench.core.errors import InputError
 from cladebench.core.matrix import Matrix, check_size
 from cladebench.core.seeds import derive_seed
 from cladebench.core.tree import Tree
 from cladebench.engines.parsimony.scoring import Fit
+from cladebench.models.mk import FEWEST_SCORED, meets_coding
 from cladebench.simulate.evolution import evolve
 from cladebench.simulate.missing import missing_cells
 from cladebench.simulate.settings import SimulationSettings
 
 _SITES_AT_ONCE = 1_000_000  # nodes times characters; changing it changes what a seed gives
-_LEAST_YIELD = 0.002
-_MAX_TRIES = 1000
+_LEAST_YIELD = 0.002  # the share of candidates that must pass `keep`
+_MAX_TRIES = 1000  # at a matrix whose CI is in range
+
+
+def _batch_size(count: int, have: int, tried: int, uneven: bool) -> int:
+    """How many candidates to evolve next. Changing this changes what a seed gives.
+
+    With `uneven` chances of being kept, the last characters need many more than the first did.
+    """
+    if not tried:
+        return count
+    needed = int(1.1 * (count - have) * tried / (have + 1)) + 5
+    if uneven:
+        needed = max(needed, tried // 2)
+    return min(needed, max(count, 2 * tried))
 
 
 def _kept(
-    tree: Tree, settings: SimulationSettings, states: int, ordered: bool, count: int, seed: int
+    tree: Tree,
+    settings: SimulationSettings,
+    states: int,
+    ordered: bool,
+    blank: np.ndarray,
+    seed: int,
 ) -> np.ndarray:
-    """uint32 (taxa, count): characters of one kind that pass `keep`."""
-    parts: list[np.ndarray] = []
-    have = tried = 0
-    while have < count:
+    """uint32 (taxa, characters): some of one kind, that pass `keep` without their `blank` cells.
+
+    Candidates are dealt out to the characters that are still waiting. One that passes goes to the
+    first of those that has the same blank cells.
+    """
+    count = blank.shape[1]
+    patterns = [column.tobytes() for column in blank.T]
+    queues: dict[bytes, deque[int]] = defaultdict(deque)
+    for character, pattern in enumerate(patterns):
+        queues[pattern].append(character)
+    uneven = settings.keep != "all" and bool(blank.any())
+    kept = np.zeros(blank.shape, np.uint32)
+    tried = 0
+    while waiting := sorted(chain(*queues.values())):
+        have = count - len(waiting)
         if tried > 5 / _LEAST_YIELD and have < _LEAST_YIELD * tried:
+            advice = "raise the rate, blank fewer cells," if uneven else "raise the rate,"
             raise InputError(
                 f"only {have} of {tried:,} simulated characters were {settings.keep}; "
-                "raise the rate, or change keep"
+                f"{advice} or change keep"
             )
-        needed = count if not tried else int(1.1 * (count - have) * tried / (have + 1)) + 5
-        size = min(needed, max(count, 2 * tried), _SITES_AT_ONCE // len(tree.parent))
+        size = min(_batch_size(count, have, tried, uneven), _SITES_AT_ONCE // len(tree.parent))
         nodes = evolve(tree, settings, states, ordered, size, derive_seed(seed, tried))
+        dealt = np.resize(waiting, size)
         cells = np.uint32(1) << nodes[: tree.n_taxa].astype(np.uint32)
-        if settings.keep == "variable":
-            cells = cells[:, is_variable(cells)]
-        elif settings.keep == "informative":
-            cells = cells[:, step_bounds(cells, np.full(size, ordered)).informative]
-        parts.append(cells)
-        have, tried = have + cells.shape[1], tried + size
-    return np.hstack(parts)[:, :count]
+        cells[blank[:, dealt]] = 0
+        for candidate in np.flatnonzero(meets_coding(cells, np.full(size, ordered), settings.keep)):
+            if queue := queues[patterns[dealt[candidate]]]:
+                kept[:, queue.popleft()] = cells[:, candidate]
+        tried += size
+    return kept
+
+
+def _blank_cells(
+    tree: Tree, settings: SimulationSettings, source: Matrix | None, seed: int
+) -> np.ndarray:
+    """bool (taxa, characters). A character left with too few taxa ever to pass `keep` could not
+    have been collected, so it takes the blank cells of another, drawn at random."""
+    if not settings.missing:
+        return np.zeros((tree.n_taxa, settings.characters), bool)
+    blank = missing_cells(settings.missing, tree, settings.characters, source, seed)
+    fewest = FEWEST_SCORED[settings.keep]
+    enough = np.count_nonzero(~blank, axis=0) >= fewest
+    if not enough.any():
+        raise InputError(
+            f"missing leaves no character with the {fewest} scored taxa that it needs to be "
+            f"{settings.keep}; blank fewer cells, or change keep"
+        )
+    rng = np.random.default_rng(derive_seed(seed, "replaced"))
+    blank[:, ~enough] = blank[:, rng.choice(np.flatnonzero(enough), np.count_nonzero(~enough))]
+    return blank
 
 
 def _one_matrix(
@@ -49,13 +101,11 @@ def _one_matrix(
     sizes, shares = np.array(sorted(settings.states.items())).T
     states = rng.choice(sizes.astype(int), settings.characters, p=shares / shares.sum())
     ordered = (rng.random(settings.characters) < settings.ordered) & (states > 2)
-    cells = np.zeros((tree.n_taxa, settings.characters), np.uint32)
+    blank = _blank_cells(tree, settings, source, derive_seed(seed, "missing"))
+    cells = np.zeros(blank.shape, np.uint32)
     for kind in sorted(set(zip(states.tolist(), ordered.tolist(), strict=True))):
         alike = (states == kind[0]) & (ordered == kind[1])
-        cells[:, alike] = _kept(tree, settings, *kind, int(alike.sum()), derive_seed(seed, *kind))
-    if settings.missing:
-        stream = derive_seed(seed, "missing")
-        cells[missing_cells(settings.missing, tree, settings.characters, source, stream)] = 0
+        cells[:, alike] = _kept(tree, settings, *kind, blank[:, alike], derive_seed(seed, *kind))
     return Matrix.from_cells(tree.taxa, cells, ordered=ordered)
 
 

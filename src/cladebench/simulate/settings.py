@@ -33,7 +33,7 @@ class TreeSettings(Settings):
 
 
 class MissingSettings(Settings):
-    """Cells to blank once the characters have been simulated and kept."""
+    """Cells to blank. A character must pass `keep` on the cells that are left."""
 
     pattern: Literal["random", "fossils", "blocks", "copy"] = "random"
     """Any cells; cells of fossil taxa; whole blocks of a taxon's characters; or as in `matrix`."""
