@@ -9,7 +9,7 @@ import numpy as np
 
 from cladebench.core.tree import Forest
 from cladebench.engines.external import mrbayes
-from cladebench.engines.external.programs import run_program, safe_names
+from cladebench.engines.external.programs import safe_names
 from cladebench.formats.samples import read_mrbayes_run
 
 WINDOWS = {  # and the generations of each of its two runs
@@ -35,8 +35,9 @@ def run_window(matrix, settings, window, folder):
         data, commands = mrbayes.model_script(characters, settings, (), round(100 * sum(window)))
         prior = f"prset shapepr=uniform({window[0]:f},{window[1]:f})"
         chain = f"mcmc ngen={WINDOWS[window]} nchains=1 samplefreq={EVERY} mcmcdiagn=no file=out"
-        (folder / "job.nex").write_text(mrbayes.script(data, [*commands, prior, MOVES, chain]))
-        run_program([mrbayes.locate(settings), "job.nex"], folder, time_limit=86_400)
+        text = mrbayes.script(data, [*commands, prior, MOVES, chain])
+        [program] = mrbayes.MrBayes(settings).programs()
+        mrbayes.run_script(program, text, folder, time_limit=86_400)
         (folder / "done").touch()
     for run in (1, 2):
         path = folder / f"out.run{run}.t"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,6 @@ from cladebench.core.files import write_file
 from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.seeds import derive_seed, program_seed
 from cladebench.core.source import WORKFLOW
-from cladebench.core.tree import Forest
 from cladebench.core.work import progress
 from cladebench.engines.bayes.engine import Bayes
 from cladebench.engines.bayes.settings import BayesSettings
@@ -40,6 +40,10 @@ _WEEK = 7 * 86_400
 _FIRST_SAMPLES = 500
 _BULKY = ("*.t", "*.p", "*.ckp", "*.ckp~", "*.t~", "*.p~")  # its samples, once they are read
 _USUAL_GENERATIONS = 40_000  # for each taxon
+_BOILERPLATE = re.compile(  # what it prints after the cause of any error
+    "Deleting previously defined|The error occurred when reading|in the file '|Returning execution"
+    '|Error in command "Execute"|Will exit with signal|If you want control|use .mb -i'
+)
 
 
 def checked_characters(matrix: Matrix, settings: BayesSettings) -> MkCharacters:
@@ -106,8 +110,14 @@ def script(data: str, commands: Sequence[str]) -> str:
     return data + "".join(f"{line};\n" for line in ("BEGIN MRBAYES", *commands, "END"))
 
 
+def run_script(program: Path | str, text: str, folder: Path, time_limit: float) -> None:
+    """Have MrBayes execute a script in a folder."""
+    write_file(folder / "job.nex", text)
+    run_program([program, "job.nex"], folder, time_limit, boilerplate=_BOILERPLATE)
+
+
 def _read_runs(
-    folder: Path, taxa: tuple[str, ...], settings: BayesSettings, last: int
+    folder: Path, taxa: tuple[str, ...], settings: BayesSettings, last: int, every: int
 ) -> "Samples":
     from cladebench.engines.bayes.diagnostics import Samples
 
@@ -118,8 +128,10 @@ def _read_runs(
             forest, trace = read_mrbayes_run(path, safe_names(len(taxa)), settings.samples_wanted)
             if not trace or len(forest) < 4 or trace["step"][-1] < 0.9 * last:
                 raise EngineError(f"MrBayes left too few samples in {path.name}")
-            forests.append(Forest(taxa, forest.parents, forest.lengths))
-            traces.append(trace)
+            # It also samples its last generation, on the grid or not. Tracer needs even steps.
+            kept = np.flatnonzero(trace["step"] % every == 0)
+            forests.append(replace(forest.take(kept), taxa=taxa))
+            traces.append({name: values[kept] for name, values in trace.items()})
         return Samples.after_burnin(forests, traces, settings.burnin)
 
 
@@ -152,10 +164,11 @@ def sample(
             data, commands = model_script(
                 characters, settings, constraints, derive_seed(seed, done)
             )
-            write_file(folder / "job.nex", script(data, [*commands, chain]))
-            run_program([program, "job.nex"], folder, settings.time_limit or _WEEK)
+            run_script(
+                program, script(data, [*commands, chain]), folder, settings.time_limit or _WEEK
+            )
             bar.update(until - done)
-            samples = _read_runs(folder, matrix.taxa, settings, until)
+            samples = _read_runs(folder, matrix.taxa, settings, until, every)
             diagnostics = samples.diagnose(settings)
             if diagnostics.converged or until == last:
                 break

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -19,10 +20,11 @@ from cladebench.core.matrix import Matrix
 from cladebench.core.tree import members
 
 LOG = "program.log"
+_END_BYTES, _QUOTED_LINES = 4000, 4  # of a log: how much is read, and how much goes in a message
 
 
 def find_program(program: str, folders: Sequence[Path], advice: str) -> Path:
-    """The full path of an executable: a bare name is sought on the PATH, and any other as a file."""
+    """The full path of an executable: a bare name is sought on the PATH, any other as a file."""
     if os.sep not in program:
         found = shutil.which(program)
     else:
@@ -55,23 +57,28 @@ def weights_as_copies(cells: np.ndarray, ordered: np.ndarray, weights: np.ndarra
     return Matrix.from_cells(safe_names(len(cells)), cells[:, columns], ordered=ordered[columns])
 
 
-def last_words(folder: Path, name: str = LOG) -> str:
-    """The end of a program's output, for a message."""
+def last_words(folder: Path, name: str = LOG, boilerplate: re.Pattern[str] | None = None) -> str:
+    """The end of a program's output, for a message, without lines that start with `boilerplate`."""
     with suppress(OSError), (folder / name).open("rb") as log:
-        log.seek(max(0, log.seek(0, os.SEEK_END) - 2000))
+        log.seek(max(0, log.seek(0, os.SEEK_END) - _END_BYTES))
         lines = [line.strip() for line in log.read().decode(errors="replace").splitlines()]
-        said = " | ".join([line for line in lines if line][-4:])
+        telling = [line for line in lines if line and not (boilerplate and boilerplate.match(line))]
+        said = " | ".join(telling[-_QUOTED_LINES:])
         return "".join(letter for letter in said if letter.isprintable())
     return ""
 
 
 def run_program(
-    arguments: Sequence[str | Path], folder: Path, time_limit: float, log: str = LOG
+    arguments: Sequence[str | Path],
+    folder: Path,
+    time_limit: float,
+    log: str = LOG,
+    boilerplate: re.Pattern[str] | None = None,
 ) -> None:
     """Run a program in a folder, without a shell or any input, adding its output to `LOG` there.
 
     It is stopped, with anything that it started, at the time limit or when we are interrupted.
-    `log` names the file whose end explains a failure.
+    `log` names the file whose end explains a failure, and `boilerplate` lines of it that do not.
     """
     name = Path(arguments[0]).name
     with (folder / LOG).open("ab") as output:
@@ -99,7 +106,8 @@ def run_program(
                 process.wait()
     if code:
         how = f"exit code {code}" if code > 0 else signal.strsignal(-code)
-        raise EngineError(f"{name} failed ({how}): {last_words(folder, log) or last_words(folder)}")
+        said = last_words(folder, log, boilerplate) or last_words(folder)
+        raise EngineError(f"{name} failed ({how}): {said}")
 
 
 @contextmanager
