@@ -157,6 +157,8 @@ class SampleSummary(Summary, Diagnostics):
 
     def remarks(self) -> Iterator[str]:
         yield from super().remarks()
+        if reason := (self.model_extra or {}).get("coding_reason"):
+            yield reason
         if self.dropped_by_coding:
             more = " ... (see summary.json)"
             dropped = shorten(self.dropped_by_coding, _LONGEST_LIST, placeholder=more)

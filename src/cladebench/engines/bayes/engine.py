@@ -4,7 +4,7 @@ import hashlib
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Self
+from typing import Any, Self
 
 from cladebench.compiled.sources import source_hash
 from cladebench.core.analysis import Analysis
@@ -21,6 +21,8 @@ from cladebench.models.mk import MkModel, mk_characters
 
 _SAMPLER = "cladebench.engines.bayes.sampler"
 _USUAL_SWEEPS = 400  # for each taxon
+# What the per-character correction multiplies time and memory by, when cells are missing
+_CORRECTION_COST = {"all": 1, "variable": 2, "informative": 6}
 
 
 class Bayes(Engine[BayesSettings]):
@@ -37,7 +39,19 @@ class Bayes(Engine[BayesSettings]):
     }
 
     def completed(self, matrix: Matrix, coding: Coding | None = None) -> Self:
-        return type(self)(self.settings.completed(coding), self.folders)
+        """Only the per-character correction takes its coding from the matrix. The others treat
+        every taxon as scored, which does more harm under `informative` than under `variable`."""
+        settings = self.settings
+        if not (settings.coding or coding) and settings.model.correction == "per-character":
+            settings = settings.with_coding_of(matrix)
+        return type(self)(settings.completed(coding), self.folders)
+
+    def identity(self, matrix: Matrix) -> dict[str, Any]:
+        """The per-character correction is the per-class one where it leaves out no taxon."""
+        identity, model = super().identity(matrix), self.model
+        if model.correction == "per-character" and not model.leaves_out_taxa(matrix):
+            identity["correction"] = "per-class"
+        return identity
 
     @property
     def model(self) -> MkModel:
@@ -123,7 +137,10 @@ class NativeBayes(Bayes):
         settings = self.settings
         sweeps = settings.sweeps or min(settings.max_sweeps, _USUAL_SWEEPS * taxa)
         seconds = self.all_chains * sweeps * 8e-8 * taxa * (characters + 40)
-        return Cost(seconds, self.megabytes(taxa, characters, threads))
+        factor = 1
+        if self.model.correction == "per-character":
+            factor = _CORRECTION_COST[settings.coding or "informative"]
+        return Cost(factor * seconds, self.megabytes(taxa, characters, factor * threads))
 
     @classmethod
     def describe_runs(cls, settings: BayesSettings, program: str) -> tuple[str, str | None]:

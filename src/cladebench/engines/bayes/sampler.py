@@ -165,4 +165,5 @@ def sample(
             until = min(int(until * _GROWTH), last)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
-    return samples.analysis(diagnostics, sampler.characters, sweeps=until)
+    chosen = {"coding_reason": settings.coding_reason} if settings.coding_reason else {}
+    return samples.analysis(diagnostics, sampler.characters, sweeps=until, **chosen)

@@ -2,9 +2,11 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
+from cladebench.core.matrix import Matrix
 from cladebench.core.settings import Coding
+from cladebench.engines.bayes.coding import coding_of
 from cladebench.engines.protocol import EngineChoice
 from cladebench.models.mk import Correction, MkModel, Rates, States
 
@@ -23,7 +25,9 @@ class BayesSettings(EngineChoice):
     """A character's number of states: those seen in it (lowest to highest, if ordered), or its
     highest symbol plus one, as in MrBayes."""
     coding: Coding | None = None
-    """Which characters could have been collected. Unset: a simulation's `keep`, or `variable`."""
+    """Which characters could have been collected. Unset: a simulation's `keep`. For a matrix that
+    is read, `variable`; but under the per-character correction, `informative` if at most 5% of its
+    variable characters are uninformative."""
     correction: Correction | None = None
     """Condition each character on its own states, ordering and scored taxa; on its states and
     ordering, as if every taxon were scored; or as if it were also binary, as MrBayes does. Unset:
@@ -58,6 +62,7 @@ class BayesSettings(EngineChoice):
     """MrBayes: generations between samples. Unset: 100, or more in a long fixed run."""
     consensus: Literal["majority", "all-compatible"] = "majority"
     """The consensus written to `consensus.nex` and `splits.tsv`, and drawn."""
+    _coding_reason: str = PrivateAttr("")
 
     @model_validator(mode="after")
     def _engine_can_honour(self) -> Self:
@@ -88,6 +93,18 @@ class BayesSettings(EngineChoice):
                 "chains": self.chains or (1 if native else 4),
             }
         )
+
+    def with_coding_of(self, matrix: Matrix) -> Self:
+        """These settings with the coding that a matrix suggests, and the reason for it."""
+        coding, reason = coding_of(matrix)
+        chosen = self.model_copy(update={"coding": coding})
+        chosen._coding_reason = reason
+        return chosen
+
+    @property
+    def coding_reason(self) -> str:
+        """Why the coding was chosen, if that was from the matrix."""
+        return self._coding_reason
 
     @property
     def model(self) -> MkModel:
