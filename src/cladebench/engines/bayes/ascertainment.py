@@ -36,7 +36,9 @@ BLOCK = np.dtype(
     ]
 )
 COMPONENT = np.dtype([(name, np.int64) for name in ("kind", "first", "rows", "classes")])
-TERM = np.dtype([("row", np.int64), ("left", np.int64), ("right", np.int64), ("factor", float)])
+TERM = np.dtype(
+    [(name, np.int64) for name in ("row", "left", "right", "classes")] + [("factor", float)]
+)
 
 _NONE, _BELOW, _ABOVE, _BOTH = range(4)  # the odd taxa of an ordered character, as two bits
 
@@ -60,7 +62,7 @@ class Ascertainment:
         self.informative, self.shortcuts = informative, shortcuts
         self.blocks: list[tuple[int, ...]] = []
         self.components: list[tuple[int, int, int, int]] = []
-        self.terms: list[tuple[int, int, int, float]] = []
+        self.terms: list[tuple[int, int, int, int, float]] = []
         self.class_weights: list[float] = []
         self.multiplicities: list[float] = []
         self.root_weights: list[float] = []
@@ -110,7 +112,7 @@ class Ascertainment:
     def _add_unordered(self, kind: int, states: int, scored: np.ndarray) -> None:
         """By symmetry, only the number of taxa that differ matters, and a node's state is the
         background (row 0), one that no taxon below has (row 1), or one that one has (row 2)."""
-        taxa = scored.sum(axis=0)
+        taxa, classes = scored.sum(axis=0), scored.shape[1]
         rows = []  # by the number of odd taxa
         for odd in range(min(states, taxa.max()) if self.informative else 1):
             # Some taxon has the background. When each has its own state, it could be any of them.
@@ -124,11 +126,11 @@ class Ascertainment:
             for row in (0, 1):
                 for left in range(odd + 1):
                     pair = rows[left][row], rows[odd - left][row]
-                    self.terms.append((own[row], *pair, comb(odd, left)))
+                    self.terms.append((own[row], *pair, classes, comb(odd, left)))
             for side in range(1, odd + 1):
                 pair = rows[side][2], rows[odd - side][1]
                 for left, right in (pair, pair[::-1]):
-                    self.terms.append((own[2], left, right, comb(odd - 1, side - 1)))
+                    self.terms.append((own[2], left, right, classes, comb(odd - 1, side - 1)))
 
     def _add_ordered(self, kind: int, states: int, scored: np.ndarray) -> None:
         """For each background in the lower half, a component for each set of odd taxa."""
@@ -148,7 +150,7 @@ class Ascertainment:
                 for state in range(states):
                     for left in (left for left in rows if left & odd == left):
                         pair = rows[left][state], rows[odd ^ left][state]
-                        self.terms.append((rows[odd][state], *pair, 1))
+                        self.terms.append((rows[odd][state], *pair, scored.shape[1], 1))
 
     def _add_variable_unordered(self, states: int, scored: np.ndarray) -> None:
         """For each LANES classes, the two vectors that `shortcut_kernels` explains."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cladebench.compiled.jit import inline, inner
-from cladebench.compiled.lanes import load, reinterpret, spread, to_float, total
+from cladebench.compiled.lanes import load, opaque, reinterpret, spread, to_float, total
 from cladebench.engines.bayes.ascertainment import INFORMATIVE_BINARY, VARIABLE_UNORDERED
 from cladebench.engines.bayes.math_kernels import LOG2, any_negative, split_log
 from cladebench.engines.bayes.model import Model
@@ -25,8 +25,7 @@ _LEAST_CHANCE = 1e-13  # any less is lost in rounding, and the tree is ruled out
 def _join_program(model: Model, work: Work, node: int, nodes: Any, edges: Any, many: bool) -> None:
     pass_rows(model, work, nodes[0], edges[0], work.left_message, many)
     pass_rows(model, work, nodes[1], edges[1], work.right_message, many)
-    for block in model.blocks:
-        multiply_rows(model, work, block, node, many)
+    multiply_rows(model, work, node, many)
 
 
 @inline
@@ -58,12 +57,14 @@ def _log_collectable(model: Model, work: Work) -> float:
     """The weighted sum of the logs of `work.collectable`."""
     logs = exponents = spread(np.float32(0))
     signs = reinterpret(logs)
-    for first in range(0, len(model.class_weights), LANES):
+    first = 0
+    while first < len(model.class_weights):
         chances, weights = load(work.collectable, first), load(model.class_weights, first)
         exponent, log = split_log(chances)
         logs += log * weights
         exponents += to_float(exponent) * weights
         signs |= reinterpret(chances - _LEAST_CHANCE)
+        first = opaque(first + LANES)
     return np.inf if any_negative(signs) else total(logs) + LOG2 * total(exponents)
 
 
