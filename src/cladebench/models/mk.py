@@ -18,8 +18,10 @@ from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.settings import Coding
 
 States = Literal["observed", "highest-symbol"]
-Correction = Literal["per-class", "binary"]
+Correction = Literal["per-character", "per-class", "binary"]
 Rates = Literal["gamma", "equal"]
+
+FEWEST_SCORED = {"all": 0, "variable": 2, "informative": 4}  # taxa, for a character to meet each
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,16 @@ class MkModel:
     def characters(self, matrix: Matrix) -> "MkCharacters":
         return mk_characters(matrix, self.states, self.coding)
 
+    def conditioned_on(self, characters: "MkCharacters") -> np.ndarray:
+        """bool (taxa, characters): the taxa among which a character had to meet the coding."""
+        if self.correction == "per-character" and self.coding != "all":
+            return characters.scored
+        return np.ones(characters.cells.shape, bool)
+
+    def leaves_out_taxa(self, matrix: Matrix) -> bool:
+        """Whether some character that it uses is conditioned on fewer than all the taxa."""
+        return not self.conditioned_on(self.characters(matrix)).all()
+
 
 @dataclass(frozen=True, eq=False)
 class MkCharacters:
@@ -63,6 +75,34 @@ class MkCharacters:
     columns: np.ndarray
     dropped: np.ndarray
 
+    @property
+    def all_states(self) -> np.ndarray:
+        """uint32 (characters): the cell that allows every state."""
+        return ((np.int64(1) << self.states) - 1).astype(np.uint32)
+
+    @property
+    def scored(self) -> np.ndarray:
+        """bool (taxa, characters): the cells that rule out some state.
+
+        One that allows every state, like {01} in a binary character, has the likelihood of a `?`
+        and can no more make a character variable, so it is unscored. One like {12} among three
+        states may be all that makes its character variable, so it is scored.
+        """
+        return np.asarray((self.cells != 0) & (self.cells != self.all_states))
+
+    def of_kind(self, states: int, ordered: bool) -> np.ndarray:
+        """bool (characters): those with some number of states and ordering."""
+        return np.asarray((self.states == states) & (self.ordered == ordered))
+
+
+def meets_coding(cells: np.ndarray, ordered: np.ndarray, coding: Coding) -> np.ndarray:
+    """bool (characters): those that could have been collected under a coding."""
+    if coding == "variable":
+        return is_variable(cells)
+    if coding == "informative":
+        return step_bounds(cells, ordered).informative
+    return np.ones(cells.shape[1], bool)
+
 
 def mk_characters(matrix: Matrix, states: States, coding: Coding) -> MkCharacters:
     """Choose and recode a matrix's active characters; see `BayesSettings` for the choices."""
@@ -74,11 +114,7 @@ def mk_characters(matrix: Matrix, states: States, coding: Coding) -> MkCharacter
             f'whole ones with --weight "{named}=1", or weights: {{"{named}": 1}} in the study '
             "file, or leave them out with exclude"
         )
-    usable = np.ones(matrix.n_characters, bool)
-    if coding == "variable":
-        usable = is_variable(matrix.cells)
-    elif coding == "informative":
-        usable = step_bounds(matrix.cells, matrix.ordered).informative
+    usable = meets_coding(matrix.cells, matrix.ordered, coding)
     columns = np.flatnonzero(matrix.active & usable)
     cells, ordered = matrix.cells[:, columns], matrix.ordered[columns]
     if states == "observed":

@@ -2,9 +2,11 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
+from cladebench.core.matrix import Matrix
 from cladebench.core.settings import Coding
+from cladebench.engines.bayes.coding import coding_of
 from cladebench.engines.protocol import EngineChoice
 from cladebench.models.mk import Correction, MkModel, Rates, States
 
@@ -23,10 +25,13 @@ class BayesSettings(EngineChoice):
     """A character's number of states: those seen in it (lowest to highest, if ordered), or its
     highest symbol plus one, as in MrBayes."""
     coding: Coding | None = None
-    """Which characters could have been collected. Unset: a simulation's `keep`, or `variable`."""
+    """Which characters could have been collected. Unset: a simulation's `keep`. For a matrix that
+    is read, `variable`; but under the per-character correction, `informative` if at most 5% of its
+    variable characters are uninformative."""
     correction: Correction | None = None
-    """Condition each character on its own states and ordering, or use MrBayes's one binary
-    correction. Unset: `per-class`, but `binary` for MrBayes, which has no other."""
+    """Condition each character on its own states, ordering and scored taxa; on its states and
+    ordering, as if every taxon were scored; or as if it were also binary, as MrBayes does. Unset:
+    `per-character`, but `binary` for MrBayes, which has no other."""
     rates: Rates = "gamma"
     """Rates among characters: four gamma categories, or one rate."""
     priors: Literal["gamma-dirichlet", "exponential"] = "gamma-dirichlet"
@@ -57,6 +62,7 @@ class BayesSettings(EngineChoice):
     """MrBayes: generations between samples. Unset: 100, or more in a long fixed run."""
     consensus: Literal["majority", "all-compatible"] = "majority"
     """The consensus written to `consensus.nex` and `splits.tsv`, and drawn."""
+    _coding_reason: str = PrivateAttr("")
 
     @model_validator(mode="after")
     def _engine_can_honour(self) -> Self:
@@ -68,7 +74,7 @@ class BayesSettings(EngineChoice):
             "max_generations",
             "sample_every",
         )
-        if self.engine == "mrbayes" and self.correction == "per-class":
+        if self.engine == "mrbayes" and self.correction not in (None, "binary"):
             raise ValueError("MrBayes has only correction: binary")
         if (
             self.sample_every
@@ -83,10 +89,22 @@ class BayesSettings(EngineChoice):
         return self.model_copy(
             update={
                 "coding": self.coding or coding or "variable",
-                "correction": self.correction or ("per-class" if native else "binary"),
+                "correction": self.correction or ("per-character" if native else "binary"),
                 "chains": self.chains or (1 if native else 4),
             }
         )
+
+    def with_coding_of(self, matrix: Matrix) -> Self:
+        """These settings with the coding that a matrix suggests, and the reason for it."""
+        coding, reason = coding_of(matrix)
+        chosen = self.model_copy(update={"coding": coding})
+        chosen._coding_reason = reason
+        return chosen
+
+    @property
+    def coding_reason(self) -> str:
+        """Why the coding was chosen, if that was from the matrix."""
+        return self._coding_reason
 
     @property
     def model(self) -> MkModel:
@@ -96,7 +114,7 @@ class BayesSettings(EngineChoice):
 
     @property
     def samples_wanted(self) -> int:
-        """The most samples to keep of a run: enough that independent ones would meet the targets."""
+        """The most samples to keep of a run: enough for independent ones to meet the targets."""
         for_splits = _SPLIT_VARIANCE / min(self.asdsf, _USUAL_ASDSF) ** 2
         for_parameters = _SAMPLES_PER_EFFECTIVE * self.ess / self.runs
         return round(max(for_splits, for_parameters) / (1 - self.burnin))
