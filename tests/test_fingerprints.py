@@ -27,18 +27,21 @@ def test_reading_and_simulating():
         settings = cb.SimulationSettings(characters=40, rate=0.2, **recipe)
         matrices.append(cb.simulate_matrix(tree, settings))
     found = key_of(list(map(matrix_digest, matrices)))
-    assert (RESULTS_VERSIONS["prepare_matrices"], found) == (1, "MATRICES")
+    assert (RESULTS_VERSIONS["prepare_matrices"], found) == (1, "10454c401e5cdc86")
 
 
 def test_parsimony():
     settings = cb.ParsimonySettings(concavity=3, support=["symmetric", "bremer"], replicates=50)
     consensus = cb.search(cb.read_matrix(FISHES), settings).consensus
     supports = {name: values.round(6).tolist() for name, values in consensus.supports.items()}
-    assert (NativeParsimony.results_version, key_of(consensus.splits, supports)) == (2, "PARSIMONY")
+    assert (NativeParsimony.results_version, key_of(consensus.splits, supports)) == (
+        2,
+        "73213fc1c010d79f",
+    )
 
 
 def test_the_sampler():
     """Processors round differently, so only the posterior can be compared, and not the samples."""
     trace = cb.sample(cb.read_matrix(FISHES), cb.BayesSettings(sweeps=2000)).trace
     assert NativeBayes.results_version == 1
-    assert trace["log_likelihood"].mean() == pytest.approx(SAMPLER, abs=0.5)
+    assert trace["log_likelihood"].mean() == pytest.approx(-226.2, abs=0.5)

@@ -4,7 +4,7 @@ import numpy as np
 
 from cladebench.core.errors import InputError
 from cladebench.core.matrix import Matrix
-from cladebench.core.names import name_key
+from cladebench.core.names import positions_among
 from cladebench.core.tree import Tree
 from cladebench.simulate.settings import MissingSettings
 from cladebench.simulate.trees import depths
@@ -27,10 +27,8 @@ def _copied(source: Matrix, tree: Tree, characters: int, rng: np.random.Generato
     def spread(have: int, want: int) -> np.ndarray:
         return np.resize(rng.permutation(have), want)
 
-    known = {name_key(name): row for row, name in enumerate(source.taxa)}
-    rows = np.array([known.get(name_key(name), -1) for name in tree.taxa])
-    if (rows < 0).any():
-        rows = spread(source.n_taxa, tree.n_taxa)
+    named = positions_among(tree.taxa, source.taxa)
+    rows = spread(source.n_taxa, tree.n_taxa) if None in named else np.array(named)
     columns = np.setdiff1d(np.arange(source.n_characters), list(source.unsupported))
     if not len(columns):
         raise InputError("missing.matrix has no discrete characters to copy from")

@@ -184,7 +184,10 @@ class MrBayes(Bayes):
 
     name = "mrbayes"
     outside = True
-    environment = WORKFLOW / "envs" / "mrbayes.yaml"
+
+    @property
+    def environment(self) -> Path | None:
+        return None if self.settings.program else WORKFLOW / "envs" / "mrbayes.yaml"
 
     def programs(self) -> list[Path]:
         advice = "Install MrBayes (apt install mrbayes, or --sdm conda), or use engine: native"
