@@ -35,12 +35,12 @@ def time_to(matrix, concavity, target, seed, patience=None):
     With `patience`, the search is only the start of its first attempt.
     """
     start, criterion = time.process_time(), Criterion(concavity)
-    searcher = Searcher(Columns.of(matrix).problem(criterion))
+    searcher = Searcher(Columns.of(matrix, criterion).problem())
     searcher.patience = patience or searcher.patience
     for best in islice(best_so_far(searcher, 10, seed), 1 if patience else None):
         spent = time.process_time() - start
         forest, _ = as_forest(searcher.work, matrix.taxa, best.trees[0][None])
-        if Fit.of(matrix, forest).score(criterion)[0] <= target + 1e-6:
+        if Fit.of(matrix, forest, criterion).score[0] <= target + 1e-6:
             return spent
         start = time.process_time() - spent
     return float("inf")

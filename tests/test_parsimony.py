@@ -85,7 +85,7 @@ def test_indices_of_a_hand_worked_tree():
     fit = Fit.of(matrix_of("00011", "01010", "00001"), parse_trees("((t1,t2),t3,(t4,t5));")[0])
     assert fit.steps.tolist() == [[1, 2, 1]]
     assert (fit.consistency[0], fit.retention[0]) == (3 / 4, 1 / 2)
-    assert fit.score(Criterion(3)) == [1 / 4]
+    assert replace(fit, criterion=Criterion(3)).score == [1 / 4]
 
 
 @pytest.mark.parametrize("concavity", [None, 1, 4.5])

@@ -155,7 +155,7 @@ class _Session:
         scores, wrong = {}, {}
         for way in self.ordered_fits:
             matrix = self.matrix if way == "whole" else _by_columns(self.matrix)
-            scores[way] = Fit.of(matrix, forest).score(criterion)
+            scores[way] = Fit.of(matrix, forest, criterion).score
             wrong[way] = np.abs(scores[way] - float(printed)) > allowed + 1e-9
         agreeing = [way for way in self.ordered_fits if not wrong[way].any()]
         if not agreeing:
@@ -232,7 +232,7 @@ def search(
         supports[BREMER.name] = np.array([round(gaps[split], 8) for split in splits])
     trees = Forest(matrix.taxa, forest.parents[: settings.max_trees])
     complete &= len(splits) == len(gaps) or not gaps
-    summary = score_summary(Fit.of(matrix, forest.take(slice(1))), settings.criterion)
+    summary = score_summary(Fit.of(matrix, forest.take(slice(1)), settings.criterion))
     summary["score"] = score
     if len(session.ordered_fits) == 1:
         summary["ordered_fit"] = session.ordered_fits[0]

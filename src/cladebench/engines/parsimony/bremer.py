@@ -8,8 +8,9 @@ from cladebench.core.constraints import Constraint
 from cladebench.core.seeds import derive_seed
 from cladebench.core.tree import evenly_spaced
 from cladebench.core.work import in_order, progress
-from cladebench.engines.parsimony.coding import PLANE, Problem
+from cladebench.engines.parsimony.coding import Problem
 from cladebench.engines.parsimony.neighbour_kernels import bound_splits, rearrange
+from cladebench.engines.parsimony.rows import PLANE
 from cladebench.engines.parsimony.search import LARGE, Found, Searcher, Ties, as_forest
 from cladebench.engines.parsimony.workspace import DOWN, TIE
 
@@ -49,8 +50,9 @@ class Rivals:
         self.forbidder = Searcher(forbidding)
         self.seed = seed
         self.threads = threads
-        fit = forbidding.coded.fit
-        self.step = forbidding.weights.max(initial=0) * fit[len(fit) // 2 + 1]  # at its dearest
+        self.step = (
+            forbidding.weights.max(initial=0) * forbidding.coded.first_step
+        )  # at its dearest
 
     def _node_splits(self, tree: np.ndarray) -> list[int]:
         forest, numbers = as_forest(self.searcher.work, [""] * self.searcher.n, tree[None])

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Self, get_args
+from typing import Any, Self, get_args
 
 from cladebench.core.analysis import Analysis
 from cladebench.core.characters import with_ranges
@@ -80,6 +80,11 @@ class Parsimony(Engine[ParsimonySettings]):
             "trees.tsv": trees,
             "synapomorphies.tsv": synapomorphy_table(task, analysis, self.criterion, outgroup),
         }
+
+    def identity(self, matrix: Matrix) -> dict[str, Any]:
+        """Settings that are not in use are left out, so that analyses older than they are match."""
+        unused = self.settings.unused()
+        return {key: value for key, value in super().identity(matrix).items() if key not in unused}
 
     def still_right(self, version: int, matrix: Matrix) -> bool:
         """Version 1 took an ordered cell like {0 2} as a set, and not as a range."""

@@ -6,7 +6,9 @@ from cladebench.compiled.jit import inline, inner, kernel
 from cladebench.compiled.random_kernels import scramble
 from cladebench.compiled.references import by_reference
 from cladebench.engines.parsimony.coding import Coded
-from cladebench.engines.parsimony.set_kernels import must_change, refresh, settle
+from cladebench.engines.parsimony.collapse_kernels import must_change
+from cladebench.engines.parsimony.screen_kernels import settle
+from cladebench.engines.parsimony.set_kernels import refresh
 from cladebench.engines.parsimony.tbr_kernels import add_taxa, climb, is_peak, list_moves, tree_hash
 from cladebench.engines.parsimony.tree_kernels import (
     copy_tree,

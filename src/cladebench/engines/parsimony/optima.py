@@ -87,13 +87,14 @@ def search(
     threads: int,
 ) -> Analysis:
     """Find the optimal trees, their strict consensus, and its supports."""
-    columns, criterion = Columns.of(matrix), settings.criterion
-    searcher = Searcher(columns.problem(criterion, constraints))
+    criterion = settings.criterion
+    columns = Columns.of(matrix, criterion)
+    searcher = Searcher(columns.problem(constraints))
     with progress("Searching", "attempts") as bar:
         for best in best_so_far(searcher, settings.hits, seed, threads):
             bar.set_postfix_str(f"{best.hits} of {settings.hits} hits", refresh=False)
             bar.update()
-    forbidding = columns.problem(criterion, [stand_in(matrix.n_taxa), *constraints])
+    forbidding = columns.problem([stand_in(matrix.n_taxa), *constraints])
     finder = Rivals(searcher, forbidding, seed, threads)
     while not isinstance(optimum := _explore(finder, best, matrix.taxa, settings, seed), _Optimum):
         better = searcher.improve(derive_seed(seed, "again"), optimum, searcher.patience)
@@ -114,8 +115,8 @@ def search(
     witnesses = optimum.tied()[: settings.max_trees - 1]
     trees = [*ties.trees[: settings.max_trees - len(witnesses)], *witnesses]
     forest, _ = as_forest(searcher.work, matrix.taxa, np.array(trees))
-    fit = Fit.of(matrix, forest.take(slice(1)))
-    summary = score_summary(fit, criterion)
+    fit = Fit.of(matrix, forest.take(slice(1)), criterion)
+    summary = score_summary(fit)
     least = 0 if criterion.implied else float(fit.least @ fit.weights)
     if not np.isclose(summary["score"], best.score + least, rtol=1e-9, atol=1e-7):
         raise AssertionError(f"the search scored {best.score + least}; Sankoff, {summary['score']}")

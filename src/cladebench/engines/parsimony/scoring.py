@@ -1,74 +1,169 @@
 """Steps, scores and synapomorphies on given trees, by Sankoff's algorithm.
 
 This is independent of the bit-parallel search, which is checked against it on every run.
-In an ordered character, a cell like {0 2} is the range from 0 to 2, as in TNT.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from cladebench.core.characters import highest_state, observed_states, step_bounds, with_ranges
+from cladebench.core.characters import highest_state, observed_states
 from cladebench.core.matrix import Matrix
 from cladebench.core.tree import Forest, Tree
-from cladebench.models.criterion import Criterion
+from cladebench.models.criterion import PLAIN, Criterion
+from cladebench.models.parsimony import ParsimonyCharacters
+from cladebench.models.step_matrices import StepMatrix
 
-_IMPOSSIBLE = 100
+_IMPOSSIBLE = 1 << 29  # the cost of a state that a tip lacks
 _CHUNK = 20_000_000  # costs held at once
 
 
-def _through_edge(costs: np.ndarray, ordered: bool) -> np.ndarray:
-    """From costs by state (the first axis) at one end of an edge, those at the other."""
-    if not ordered:
-        return np.minimum(costs, costs.min(axis=0) + 1)
-    costs = costs.copy()
-    for state in range(1, len(costs)):
-        np.minimum(costs[state], costs[state - 1] + 1, out=costs[state])
-    for state in range(len(costs) - 2, -1, -1):
-        np.minimum(costs[state], costs[state + 1] + 1, out=costs[state])
-    return costs
+@dataclass(frozen=True, eq=False)
+class _Group:
+    """Characters that are scored alike.
+
+    columns: their places in the matrix. tips: (states, taxa, columns), each state's cost at each
+    tip. presence: if they have inapplicable cells, the same for the states "applies" and "not".
+    """
+
+    columns: np.ndarray
+    tips: np.ndarray
+    ordered: bool = False
+    step_matrix: StepMatrix | None = None
+    presence: np.ndarray | None = None
+
+    @cached_property
+    def table(self) -> np.ndarray | None:
+        return self.step_matrix.whole() if self.step_matrix else None
+
+    def through_edge(self, costs: np.ndarray) -> np.ndarray:
+        """From costs by state (the first axis) at one end of an edge, those at the other."""
+        if self.table is not None:
+            return (costs.T[..., None] + self.table).min(axis=-2).T
+        if not self.ordered:
+            return np.minimum(costs, costs.min(axis=0) + 1)
+        costs = costs.copy()
+        for state in range(1, len(costs)):
+            np.minimum(costs[state], costs[state - 1] + 1, out=costs[state])
+        for state in range(len(costs) - 2, -1, -1):
+            np.minimum(costs[state], costs[state + 1] + 1, out=costs[state])
+        return costs
 
 
-def _groups(matrix: Matrix) -> Iterator[tuple[np.ndarray, bool, np.ndarray]]:
-    """Like characters: their columns, their ordering, and int32 (states, taxa, columns) costs."""
-    sizes = np.maximum(highest_state(observed_states(matrix.cells)) + 1, 1)
-    for size, ordered in sorted(set(zip(sizes.tolist(), matrix.ordered.tolist(), strict=True))):
-        alike = np.flatnonzero((sizes == size) & (matrix.ordered == ordered))
-        width = max(1, _CHUNK // (2 * matrix.n_taxa * size))
+def _tip_costs(allowed: np.ndarray) -> np.ndarray:
+    return np.where(allowed, np.int32(0), np.int32(_IMPOSSIBLE))
+
+
+def _groups(read: ParsimonyCharacters) -> Iterator[_Group]:
+    sizes = np.maximum(highest_state(observed_states(read.cells)) + 1, 1)
+    kinds: dict[tuple[int, bool, bool, StepMatrix | None], list[int]] = {}
+    facts = zip(sizes.tolist(), read.ordered.tolist(), read.regional.tolist(), strict=True)
+    for character, (size, ordered, regional) in enumerate(facts):
+        step_matrix = read.step_matrices.get(character)
+        size = step_matrix.n_states if step_matrix else size
+        kinds.setdefault((size, ordered, regional, step_matrix), []).append(character)
+    for (size, ordered, regional, step_matrix), alike in kinds.items():
+        width = max(1, _CHUNK // (2 * len(read.cells) * size))
         for start in range(0, len(alike), width):
-            columns = alike[start : start + width]
-            cells = with_ranges(matrix.cells[:, columns], matrix.ordered[columns])
-            allowed = (cells >> np.arange(size, dtype=np.uint32)[:, None, None] & 1 > 0) | (
-                cells == 0
+            columns = np.array(alike[start : start + width])
+            cells, states = read.cells[:, columns], np.arange(size, dtype=np.uint32)
+            tips = _tip_costs((cells >> states[:, None, None] & 1 > 0) | (cells == 0))
+            if step_matrix:
+                tips = tips.astype(np.int64)
+            presence = None
+            if regional:
+                ruled_out = np.array([read.inapplicable[:, columns], read.applies[:, columns]])
+                presence = _tip_costs(~ruled_out)
+            yield _Group(columns, tips, ordered, step_matrix, presence)
+
+
+class _Reconstruction:
+    """Sankoff's algorithm for a group on some trees. Arrays are (states, trees, nodes, columns).
+
+    With inapplicable cells (Brazeau, Guillerme & Smith 2019), a character applies at each node
+    where some best reconstruction of its `presence` has it apply. Only changes between two such
+    nodes count, and each region that they form after the first costs a step.
+    """
+
+    def __init__(self, group: _Group, parents: np.ndarray) -> None:
+        self.group, self.parents, self.trees = group, parents, np.arange(len(parents))
+        self.applies = self.joined = None
+        if group.presence is not None:
+            self.applies = _Reconstruction(_Group(group.columns, group.presence), parents).best()[0]
+            self.joined = self.applies[:, :-1] & self.applies[self.trees[:, None], parents[:, :-1]]
+        states, n, width = group.tips.shape
+        self.below = np.zeros((states, *parents.shape, width), group.tips.dtype)
+        self.below[:, :, :n] = group.tips[:, None]
+        for node in range(parents.shape[1] - 1):
+            self.below[:, self.trees, parents[:, node]] += self._across(
+                node, self.below[:, :, node]
             )
-            yield columns, ordered, np.where(allowed, np.int32(0), np.int32(_IMPOSSIBLE))
+
+    def _across(self, node: int, costs: np.ndarray) -> np.ndarray:
+        """Costs at one end of the edge above a node, as they are at the other."""
+        across = self.group.through_edge(costs)
+        if self.joined is None:
+            return across
+        return np.where(self.joined[:, node], across, costs.min(axis=0))
+
+    def changes(self) -> np.ndarray:
+        """(trees, columns): the cost of the changes."""
+        cost = self.below[:, :, -1].min(axis=0)
+        step_matrix = self.group.step_matrix
+        return cost / step_matrix.scale if step_matrix else cost
+
+    def extra_regions(self) -> np.ndarray | int:
+        """(trees, columns): the regions after the first."""
+        if self.applies is None or self.joined is None:
+            return 0
+        return np.maximum(self.applies.sum(axis=1) - self.joined.sum(axis=1) - 1, 0)
+
+    def best(self) -> np.ndarray:
+        """bool: the states that each node has in some most parsimonious reconstruction."""
+        costs = self.below.copy()
+        for node in range(self.parents.shape[1] - 2, -1, -1):
+            at_parent = costs[:, self.trees, self.parents[:, node]]
+            rest = at_parent - self._across(node, costs[:, :, node])
+            costs[:, :, node] += self._across(node, rest)
+        return costs == costs.min(axis=0)
 
 
-def _down_pass(tips: np.ndarray, ordered: bool, parents: np.ndarray) -> np.ndarray:
-    """int32 (states, trees, nodes, columns): the cost of each node's subtree, given its state."""
-    states, n, width = tips.shape
-    costs = np.zeros((states, *parents.shape, width), np.int32)
-    costs[:, :, :n] = tips[:, None]
-    trees = np.arange(len(parents))
-    for node in range(parents.shape[1] - 1):
-        costs[:, trees, parents[:, node]] += _through_edge(costs[:, :, node], ordered)
-    return costs
-
-
-def character_steps(matrix: Matrix, trees: Tree | Forest) -> np.ndarray:
-    """int (trees, characters): the steps of every character. Polytomies are hard."""
-    parents = (
-        trees.with_taxa(matrix.taxa).parent[None] if isinstance(trees, Tree) else trees.parents
-    )
-    steps = np.zeros((len(parents), matrix.n_characters), np.int64)
-    for columns, ordered, tips in _groups(matrix):
-        count = max(1, _CHUNK // (2 * tips.size))
+def _reconstructions(
+    read: ParsimonyCharacters, parents: np.ndarray
+) -> Iterator[tuple[slice, _Reconstruction]]:
+    """Every group on every tree, a few trees at a time."""
+    for group in _groups(read):
+        count = max(1, _CHUNK // (4 * group.tips.size))
         for start in range(0, len(parents), count):
-            costs = _down_pass(tips, ordered, parents[start : start + count])
-            steps[start : start + count, columns] = costs[:, :, -1].min(axis=0)
+            trees = slice(start, start + count)
+            yield trees, _Reconstruction(group, parents[trees])
+
+
+def _steps(read: ParsimonyCharacters, taxa: tuple[str, ...], trees: Tree | Forest) -> np.ndarray:
+    if isinstance(trees, Tree):
+        tree = trees.with_taxa(taxa)
+        # A root is no node of the unrooted tree, and would allow a step matrix one more change.
+        parents = (tree.rooted_at(0) if read.step_matrices else tree).parent[None]
+    else:
+        parents = trees.parents
+    steps, spans = np.zeros((len(parents), len(read.ordered)), read.step_type), read.spans
+    for rows, found in _reconstructions(read, parents):
+        columns = found.group.columns
+        steps[rows, columns] = found.changes() + spans[columns] * found.extra_regions()
     return steps
+
+
+def character_steps(
+    matrix: Matrix, trees: Tree | Forest, criterion: Criterion = PLAIN
+) -> np.ndarray:
+    """(trees, characters): the steps of every character. Polytomies are hard.
+
+    They are integers, unless a step matrix has costs that are not.
+    """
+    return _steps(ParsimonyCharacters.of(matrix, criterion), matrix.taxa, trees)
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
@@ -83,11 +178,14 @@ class Fit:
     least: np.ndarray
     most: np.ndarray
     weights: np.ndarray
+    scored: np.ndarray  # bool (taxa, characters), which extended weights depend on
+    criterion: Criterion
 
     @classmethod
-    def of(cls, matrix: Matrix, trees: Tree | Forest) -> "Fit":
-        bounds = step_bounds(with_ranges(matrix.cells, matrix.ordered), matrix.ordered)
-        return cls(character_steps(matrix, trees), *bounds, matrix.weights * matrix.active)
+    def of(cls, matrix: Matrix, trees: Tree | Forest, criterion: Criterion = PLAIN) -> "Fit":
+        read = ParsimonyCharacters.of(matrix, criterion)
+        steps, weights = _steps(read, matrix.taxa, trees), matrix.weights * matrix.active
+        return cls(steps, *read.bounds(), weights, read.scored, criterion)
 
     def _sum(self, values: np.ndarray) -> np.ndarray:
         return np.asarray((values * self.weights).sum(axis=-1))
@@ -97,10 +195,18 @@ class Fit:
         """Each tree's weighted steps."""
         return self._sum(self.steps)
 
-    def score(self, criterion: Criterion) -> np.ndarray:
+    @property
+    def character_scores(self) -> np.ndarray:
+        """(trees, characters): what each character adds to each tree's score."""
+        if not self.criterion.implied:
+            return self.steps * self.weights
+        concavities = self.criterion.concavities(self.scored)
+        return self.criterion.cost(self.steps - self.least, concavities) * self.weights
+
+    @property
+    def score(self) -> np.ndarray:
         """Each tree's length or, under implied weights (Goloboff 1993), its sum of e / (e + k)."""
-        extra, concavity = self.steps - self.least, criterion.concavity
-        return self.length if concavity is None else self._sum(extra / (extra + concavity))
+        return np.asarray(self.character_scores.sum(axis=-1))
 
     @property
     def consistency(self) -> np.ndarray:
@@ -121,10 +227,10 @@ class Fit:
         return _ratio(self.most - self.steps, self.most - self.least)
 
 
-def score_summary(fit: Fit, criterion: Criterion) -> dict[str, Any]:
+def score_summary(fit: Fit) -> dict[str, Any]:
     """The first tree's score, length, CI and RI, as plain values."""
     values = {
-        "score": fit.score(criterion),
+        "score": fit.score,
         "length": fit.length,
         "consistency_index": fit.consistency,
         "retention_index": fit.retention,
@@ -133,22 +239,17 @@ def score_summary(fit: Fit, criterion: Criterion) -> dict[str, Any]:
 
 
 def possible_states(
-    matrix: Matrix, forest: Forest
+    matrix: Matrix, forest: Forest, criterion: Criterion = PLAIN
 ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
     """The states that each node has in some most parsimonious reconstruction.
 
     Yields some trees, some columns, and their uint32 (trees, nodes, columns) sets of states.
+    Where a character does not apply, it has every state.
     """
-    for columns, ordered, tips in _groups(matrix):
-        count = max(1, _CHUNK // (4 * tips.size))
-        bits = np.uint32(1) << np.arange(len(tips), dtype=np.uint32)
-        for start in range(0, len(forest), count):
-            parents = forest.parents[start : start + count]
-            trees = np.arange(len(parents))
-            costs = _down_pass(tips, ordered, parents)
-            for node in range(parents.shape[1] - 2, -1, -1):
-                rest = costs[:, trees, parents[:, node]] - _through_edge(costs[:, :, node], ordered)
-                costs[:, :, node] += _through_edge(rest, ordered)
-            best = costs == costs.min(axis=0)
-            sets = np.bitwise_or.reduce(best * bits[:, None, None, None], axis=0)
-            yield slice(start, start + count), columns, sets
+    for trees, found in _reconstructions(ParsimonyCharacters.of(matrix, criterion), forest.parents):
+        best = found.best()
+        if found.applies is not None:
+            best |= ~found.applies
+        bits = np.uint32(1) << np.arange(len(best), dtype=np.uint32)
+        sets = np.bitwise_or.reduce(best * bits[:, None, None, None], axis=0)
+        yield trees, found.group.columns, sets

@@ -6,8 +6,9 @@ from cladebench.compiled.jit import inner, kernel
 from cladebench.compiled.random_kernels import below, uniform
 from cladebench.compiled.references import by_reference
 from cladebench.engines.parsimony.coding import Coded
+from cladebench.engines.parsimony.screen_kernels import settle
 from cladebench.engines.parsimony.sector_kernels import open_sector, put_back
-from cladebench.engines.parsimony.set_kernels import refresh, rescore, settle, step_price
+from cladebench.engines.parsimony.set_kernels import refresh, rescore, step_price
 from cladebench.engines.parsimony.tbr_kernels import (
     add_taxa,
     climb,
@@ -63,8 +64,10 @@ def _drift(coded: Coded, work: Work) -> None:
     """Wander by TBR moves, the worse ones less often (after Goloboff 1999)."""
     settle(coded, work)
     step = 0.0
-    for character in range(len(work.extra)):
+    for character in range(len(coded.span)):
         step += step_price(coded, work, character, work.extra[character]) / len(work.extra)
+    for character in range(len(coded.span), len(work.extra)):  # those with step matrices
+        step += work.weights[character] * coded.first_step / len(work.extra)
     edges = work.tree.shape[1] - 1
     for _ in range(_DRIFTS_PER_EDGE * edges):
         cut = 1 + below(work.stream, edges)

@@ -6,11 +6,12 @@ from pydantic import Field, model_validator
 
 from cladebench.core.settings import OneOrMore
 from cladebench.engines.protocol import EngineChoice
-from cladebench.models.criterion import Criterion
+from cladebench.models.criterion import Criterion, Extension, Gaps
 
 Resampling = Literal["symmetric", "jackknife", "bootstrap"]
 SYMMETRIC_CHANGE = 0.33  # the chance that a character is dropped, and that it is doubled
 JACKKNIFE_DELETION = 0.36
+_EXTENSION = ("extended_proportion", "extended_limit")
 
 
 class ParsimonySettings(EngineChoice):
@@ -21,6 +22,15 @@ class ParsimonySettings(EngineChoice):
     """The program that searches."""
     concavity: float | None = Field(default=None, gt=0, le=1000)
     """The constant k of implied weighting. Unset: equal weights."""
+    extended: bool = False
+    """Extended implied weights: the more unscored cells a character has, the lower its own k."""
+    extended_proportion: float = Field(default=Extension.proportion, ge=0, le=1)
+    """How much homoplasy an unscored cell is taken to hide, as a share of a scored cell's."""
+    extended_limit: float = Field(default=Extension.limit, ge=1, le=1000)
+    """The most by which extended weights divide a character's k."""
+    gaps: Gaps | None = None
+    """What a gap means: any state, that the character does not apply, or a state of its own.
+    Unset: `missing`, unless the matrix's file asks otherwise."""
     support: Annotated[tuple[Literal[Resampling, "bremer"], ...], OneOrMore] = ("symmetric",)
     """The supports to compute. Each kind of resampling gives a frequency and a GC."""
     replicates: int = Field(default=1000, ge=1, le=1_000_000)
@@ -40,6 +50,10 @@ class ParsimonySettings(EngineChoice):
     def _engine_can_honour(self) -> Self:
         self.refuse_unless(self.engine == "native", "engine: native", "hits")
         self.refuse_unless(self.engine == "tnt", "engine: tnt", "xmult")
+        self.refuse_unless(self.concavity is not None, "a method with a concavity", "extended")
+        self.refuse_unless(self.extended, "extended: true", *_EXTENSION)
+        if self.engine == "tnt" and self.gaps == "inapplicable":
+            raise ValueError("TNT cannot treat gaps as inapplicable; use engine: native")
         return self
 
     @property
@@ -48,4 +62,12 @@ class ParsimonySettings(EngineChoice):
 
     @property
     def criterion(self) -> Criterion:
-        return Criterion(self.concavity)
+        extension = Extension(self.extended_proportion, self.extended_limit)
+        return Criterion(
+            self.concavity, self.gaps or "missing", extension if self.extended else None
+        )
+
+    def unused(self) -> set[str]:
+        """The settings for extended weights and for gaps, where they ask for nothing."""
+        names = set() if self.extended else {"extended", *_EXTENSION}
+        return names | {"gaps"} if self.criterion.gaps == "missing" else names

@@ -10,22 +10,31 @@ import numpy as np
 from cladebench.compiled.jit import inline, inner
 from cladebench.compiled.lanes import lane, load, lowest_bit, opaque, spread, store
 from cladebench.compiled.random_kernels import below, scramble, shuffle
-from cladebench.engines.parsimony.coding import BLOCK, PLANE, WORD, Coded
-from cladebench.engines.parsimony.set_kernels import (
-    block_count,
-    clash,
-    count_steps,
-    fitch,
+from cladebench.engines.parsimony.coding import Coded
+from cladebench.engines.parsimony.rows import BLOCK, PLANE, WORD
+from cladebench.engines.parsimony.screen_kernels import (
+    allowance,
+    focus,
     is_one_word,
     next_passing,
-    recount,
-    refresh,
+    passes,
     reprice,
     screen,
     settle,
-    sharpen,
+    spare_empty,
+)
+from cladebench.engines.parsimony.set_kernels import (
+    block_count,
+    combine,
+    count_beyond,
+    count_steps,
+    price_beyond,
+    recount,
+    refresh,
     step_price,
     step_violations,
+    stepping,
+    unpack,
 )
 from cladebench.engines.parsimony.tree_kernels import (
     attach,
@@ -82,7 +91,8 @@ def _bisect(coded: Coded, work: Work, cut: int) -> None:
 
     Sets are recomputed outwards from the cut only as far as they change.
     """
-    sets, blocks, tree, rows, queue = work.sets, coded.blocks, work.tree, work.rows, work.queue
+    sets, tree, rows, queue = work.sets, work.tree, work.rows, work.queue
+    unpacked = unpack(coded, work)
     for node in range(len(rows)):
         rows[node] = row(sets, EDGE, node)
     tail = 0
@@ -99,21 +109,19 @@ def _bisect(coded: Coded, work: Work, cut: int) -> None:
             node, beside = tree[PARENT, child], sibling(tree, child)
             tail = _enqueue(queue, tail, beside, lower, row(sets, UP, node))
             fresh = row(sets, CUT, node)
-            if not fitch(
-                sets, blocks, fresh, lower, row(sets, DOWN, beside), row(sets, DOWN, node)
-            ):
+            if not combine(unpacked, fresh, lower, row(sets, DOWN, beside), row(sets, DOWN, node)):
                 break
             rows[node] = row(sets, CUT_EDGE, node)
-            fitch(sets, blocks, rows[node], fresh, row(sets, UP, node), 0)
+            combine(unpacked, rows[node], fresh, row(sets, UP, node), 0)
             child, lower = node, fresh
     head = 0
     while head < tail:
         node, a, b = queue[np.uint32(head)], queue[np.uint32(head + 1)], queue[np.uint32(head + 2)]
         head += QUEUE_ENTRY
         fresh = row(sets, CUT, node)
-        changed = fitch(sets, blocks, fresh, a, b, row(sets, UP, node))
+        changed = combine(unpacked, fresh, a, b, row(sets, UP, node))
         rows[node] = row(sets, CUT_EDGE, node)
-        fitch(sets, blocks, rows[node], fresh, row(sets, DOWN, node), 0)
+        combine(unpacked, rows[node], fresh, row(sets, DOWN, node), 0)
         tail = _enqueue_children(work, tail, node, fresh, changed)
 
 
@@ -137,7 +145,7 @@ def _sift(coded: Coded, work: Work, part: int, count: int, others: int, most: in
     if others > 1:
         union = row(sets, CUT, 0)  # free, as tip 0 has no edge above it
         word = 0
-        while word < sets.shape[2]:
+        while word < coded.screened:
             merged = spread(np.uint64(0))
             index = 0
             while index < others:
@@ -149,9 +157,7 @@ def _sift(coded: Coded, work: Work, part: int, count: int, others: int, most: in
     for index in range(count):
         node = parts[part, index]
         parts[part, np.uint32(kept)] = node
-        kept += (
-            screen(coded, work, is_one_word(coded, work), planes, rows[node], union, most) <= most
-        )
+        kept += passes(coded, work, is_one_word(coded, work), planes, rows[node], union, most)
     return kept
 
 
@@ -159,13 +165,14 @@ def _sift(coded: Coded, work: Work, part: int, count: int, others: int, most: in
 def _join_price(coded: Coded, work: Work, a: int, b: int, spared: int, most: float) -> float:
     """What the `priced` columns add by joining two rows, given the extra steps without that join.
 
-    `spared` violations are free. Any price above `most` may be given as infinite.
+    `spared` violations are free. A join that must cost more than `most` may be priced as infinite.
     """
     price, violations = 0.0, -spared
     previous = gained = -1
     columns = work.status[0].priced
+    most += allowance(coded, work, a, b) * work.status[0].unit
     for block in range(block_count(columns)):
-        disjoint = clash(work.sets, a, b, coded.blocks[block], coded.blocks[block + 1])
+        disjoint = stepping(coded, work.sets, a, b, block)
         for word in range(PLANE):
             bits = lane(disjoint, word)
             while bits:
@@ -206,13 +213,13 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
     status = work.status[0]
     down, up = row(sets, DOWN, cut), row(sets, UP, cut)
     saved, spared = count_steps(coded, work, down, up, -1, status.priced)
+    saved += count_beyond(coded, work, down, up, -1)
+    focus(coded, work, down, up)
     if status.linear:
         saved += screen(coded, work, is_one_word(coded, work), status.planes, down, up, _UNLIMITED)
-    elif coded.implied:
-        sharpen(coded, work, down, up)
     most = _levels(work, saved + limit)
     found = 0
-    if most >= 0:
+    if most + status.leeway >= 0 or coded.gaps is not None:
         _bisect(coded, work, cut)
         start, joint = work.position[cut], tree[PARENT, cut]
         end = start + work.size[cut]
@@ -238,12 +245,16 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
                 other = parts[part, second]
                 edge, root = (fixed, other) if part == PRUNED else (other, fixed)
                 a, b = rows[edge], rows[root]
-                levels = screen(coded, work, is_one_word(coded, work), status.planes, a, b, most)
                 if edge == 0 and root == cut:
                     continue
+                levels = screen(
+                    coded, work, is_one_word(coded, work), status.planes, a, b, _UNLIMITED
+                )
                 change = levels * status.linear - saved
                 if status.priced:
                     change += _join_price(coded, work, a, b, spared, saved + limit)
+                if change < np.inf:
+                    change += price_beyond(coded, work, a, b)
                 if change <= limit:
                     work.moves[found, MOVE_EDGE] = edge if edge else cut
                     work.moves[found, MOVE_ROOT] = root
@@ -253,6 +264,7 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
                         limit = change - TIE
                         most = _levels(work, saved + limit)
     count_steps(coded, work, down, up, 1, status.priced)
+    count_beyond(coded, work, down, up, 1)
     return found
 
 
@@ -326,26 +338,32 @@ def add_taxa(coded: Coded, work: Work) -> None:
         forbidden = character < len(coded.required) and not coded.required[character]
         work.extra[character] = 1 if forbidden else work.offset[character]  # judged once whole
     count_steps(coded, work, 0, row(sets, DOWN, tree[LEFT, 0]), 1, len(coded.owner))
+    count_beyond(coded, work, 0, row(sets, DOWN, tree[LEFT, 0]), 1)
     reprice(coded, work, False)
     status.violations = 0
     for added in range(1, n - 1):
         count = refresh(coded, work)
         taxon = work.shuffled[added] + 1
         tip = row(sets, DOWN, taxon)
+        spare_empty(coded.gaps, coded, work, row(sets, EDGE, work.order[0]), tip)
         place = below(work.stream, count)
         chosen, cheapest, most = 0, np.inf, _UNLIMITED
         for _ in range(count):
             place = place + 1 if place + 1 < count else 0
             edge = row(sets, EDGE, work.order[place])
-            levels = screen(coded, work, is_one_word(coded, work), status.planes, edge, tip, most)
-            if levels <= most:
+            bound = most + allowance(coded, work, edge, tip)
+            levels = screen(coded, work, is_one_word(coded, work), status.planes, edge, tip, bound)
+            if levels <= bound:
                 price = float(levels * status.linear)
                 if status.priced:
                     price += _join_price(coded, work, edge, tip, 0, cheapest)
+                if price < np.inf:
+                    price += price_beyond(coded, work, edge, tip)
                 if price < cheapest:
                     chosen, cheapest = work.order[place], price
                     most = _levels(work, price - TIE)
         count_steps(coded, work, row(sets, EDGE, chosen), tip, 1, status.priced)
-        if coded.implied:
+        count_beyond(coded, work, row(sets, EDGE, chosen), tip, 1)
+        if coded.implied or coded.gaps is not None:
             reprice(coded, work, False)
         attach(tree, taxon, n + added - 1, chosen)

@@ -12,7 +12,8 @@ import numpy as np
 from cladebench.compiled.jit import inline
 from cladebench.compiled.lanes import aligned_zeros
 from cladebench.core.tree import Tree
-from cladebench.engines.parsimony.coding import PLANE, Problem
+from cladebench.engines.parsimony.coding import Problem
+from cladebench.engines.parsimony.rows import PLANE
 
 PARENT, LEFT, RIGHT = 0, 1, 2
 TIE = 1e-9  # scores closer than this are equal
@@ -43,6 +44,8 @@ STATUS = np.dtype(
         ("planes", np.int64),  # bit planes of the screen in use
         ("linear", np.int64),  # whether the screen gives characters' exact prices on any tree
         ("priced", np.int64),  # the first columns, which the screen cannot price
+        ("leeway", np.int64),  # the levels by which step matrices can make any join cheaper
+        ("dearest", np.int64),  # the most levels that one step of a row's credit is worth
     ]
 )
 
@@ -63,7 +66,8 @@ class Work(NamedTuple):
     hashes: np.ndarray  # uint64 (N), a hash of each node's clade
     peaks: np.ndarray  # uint64 (MOST_PEAKS), hashes of trees that no move improves
 
-    sets: np.ndarray  # uint64 (kinds of row, N, words), state sets as bit planes
+    sets: np.ndarray  # uint64 (kinds of row, N, words), see `rows`
+    vectors: np.ndarray  # the same memory as int32, for step matrices
     weights: np.ndarray  # float64 (characters)
     extra: np.ndarray  # int64 (characters), steps beyond the least
     offset: np.ndarray  # int64 (characters), what to add to steps on this tree to get `extra`
@@ -97,6 +101,7 @@ def new_work(problem: Problem, seed: int = 0, tips: int | None = None) -> Work:
         hashes=np.zeros(nodes, np.uint64),
         peaks=np.zeros(MOST_PEAKS, np.uint64),
         sets=sets,
+        vectors=sets.view(np.int32),
         weights=problem.weights.copy(),
         extra=np.zeros(len(problem.least), np.int64),
         offset=-problem.least,
