@@ -93,6 +93,7 @@ def test_totals_single_lanes_and_spread_values(dtype):
     @compiled
     def apply(a, out, index):
         store(out, START, spread(a[0]))
+        lanes.put_item(out, 1, a[2])
         lanes_of_a = load(a, START)
         return lanes.total(lanes_of_a), lanes.lane(lanes_of_a, index), lanes.item(a, index)
 
@@ -102,7 +103,7 @@ def test_totals_single_lanes_and_spread_values(dtype):
         total, lane, item = apply(a, out, index)
         assert (lane, item) == (vector(a)[index], a[index])
     assert total == pytest.approx(sum(vector(a).tolist()), rel=1e-14)
-    assert (vector(out) == a[0]).all()
+    assert (vector(out) == a[0]).all() and out[:START].tolist() == [0, a[2], 0]
 
 
 def test_counting_and_finding_bits():

@@ -1,15 +1,18 @@
 """Inapplicable cells, gaps as a state, extended weights and step matrices."""
 
+import subprocess
+from copy import copy
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
-from helpers import matrix_of, names, random_matrix, rows_of
+from helpers import ROOT, matrix_of, names, needs, random_matrix, rows_of
 from oracles import all_split_sets, all_trees
 from parsimony_oracles import GAP, cell_sets, oracle_steps
 
 from cladebench import (
+    CladebenchError,
     ConstraintSettings,
     ParsimonySettings,
     parse_trees,
@@ -17,13 +20,16 @@ from cladebench import (
     read_trees,
     search,
 )
+from cladebench.core.characters import with_ranges
 from cladebench.core.constraints import build_constraints, random_tree
 from cladebench.core.tree import Forest, Tree, is_trivial
 from cladebench.engines.parsimony.coding import Columns
 from cladebench.engines.parsimony.neighbour_kernels import bound_splits, rearrange
 from cladebench.engines.parsimony.scoring import Fit, character_steps
-from cladebench.engines.parsimony.search import Searcher, as_forest
+from cladebench.engines.parsimony.search import Searcher, Ties, all_ties, as_forest
 from cladebench.engines.parsimony.workspace import kernel_tree
+from cladebench.engines.registry import engine_for
+from cladebench.formats.tree_writers import newick
 from cladebench.models.criterion import Criterion, Extension
 from cladebench.models.step_matrices import StepMatrix
 
@@ -45,7 +51,7 @@ CONSTRAINTS = [
 
 
 def extend(matrix, **more):
-    matrix = replace(matrix)
+    matrix = copy(matrix)
     for key, value in more.items():
         object.__setattr__(matrix, key, value)
     return matrix
@@ -272,3 +278,142 @@ def test_searches_reach_the_best_scores_of_treesearch(reference):
         settings = ParsimonySettings(gaps="inapplicable", support=[], **weighting)
         found = search(read_matrix(folder / f"{row['matrix']}.nex"), settings)
         assert found.facts.score <= float(row["best"]) + 1e-6
+
+
+@needs("Rscript")
+def test_step_matrices_give_phangorns_scores(tmp_path):
+    if subprocess.run(["Rscript", "-e", "library(phangorn)"], capture_output=True).returncode:
+        pytest.skip("R has no phangorn")
+    rng = np.random.default_rng(0)
+    matrix = random_matrix(rng, 25, 30, states=5, ordered=0)
+    costs = [random_costs(rng, 5) for _ in range(6)] + [StepMatrix.ordered(5).with_gap()]
+    assert any(each.shortcut for each in costs) and not all(each.shortcut for each in costs)
+    tree = random_tree(matrix.taxa, (), 1)
+    (tmp_path / "tree.nwk").write_text(newick(tree))
+    np.savetxt(tmp_path / "cells.txt", matrix.cells, "%d")
+    for number, each in enumerate(costs):
+        np.savetxt(tmp_path / f"costs{number}.txt", each.costs)
+    words = ["Rscript", ROOT / "tests/sankoff.R", *(f"costs{n}.txt" for n in range(len(costs)))]
+    printed = subprocess.check_output(words, cwd=tmp_path, text=True).splitlines()
+    for each, line in zip(costs, printed, strict=True):
+        stepped = extend(matrix, step_matrices=dict.fromkeys(range(30), each))
+        assert character_steps(stepped, tree)[0].tolist() == list(map(float, line.split()))
+
+
+@pytest.mark.parametrize("engine", ["native", "tnt"])
+def test_settings_that_are_not_in_use_leave_a_stored_analysis_valid(engine):
+    earlier = {
+        "type": "parsimony",
+        "engine": engine,
+        "constraints": {"require": [], "forbid": [], "floating": []},
+        "concavity": 3.0,
+        "support": ["symmetric"],
+        "replicates": 1000,
+        "additions": 10,
+        "hits": 10,
+        "max_trees": 1000,
+        "xmult": "hits 20 level 4 chklevel 5 rat10 drift10",
+    }
+
+    def identity(**more):
+        matrix = gapped("00-11")
+        return engine_for(ParsimonySettings(**earlier, **more)).completed(matrix).identity(matrix)
+
+    assert identity() == identity(gaps="missing", extended=False) == earlier
+    assert identity(gaps="state") == earlier | {"gaps": "state"}
+    assert earlier != identity(extended=True) != identity(extended=True, extended_limit=4)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"extended": True}, "extended applies only to a method with a concavity"),
+        ({"concavity": 3, "extended_limit": 2}, "extended_limit applies only to extended: true"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(given, message):
+    with pytest.raises(ValueError, match=message):
+        ParsimonySettings(**given)
+
+
+@pytest.mark.parametrize(
+    ("costs", "message"),
+    [
+        ([[0, 1], [2, 0]], "asymmetric"),
+        ([[0, np.inf], [np.inf, 0]], "forbids some changes"),
+        ([[0, -1], [-1, 0]], "negative"),
+        ([[1, 1], [1, 0]], "staying"),
+        ([[0, 1], [1]], "not a square"),
+        ([[0, 1 / 3], [1 / 3, 0]], "more than 7 digits"),
+    ],
+)
+def test_step_matrices_that_cannot_be_scored_are_refused(costs, message):
+    with pytest.raises(CladebenchError, match=message):
+        StepMatrix.of(costs)
+
+
+def test_inapplicable_cells_in_a_step_matrix_are_refused():
+    matrix = extend(gapped("00-11", "0-122"), step_matrices={1: StepMatrix.ordered(3)})
+    with pytest.raises(CladebenchError, match="characters 2 have both a step matrix and gaps"):
+        search(matrix, ParsimonySettings(gaps="inapplicable"))
+
+
+@pytest.mark.parametrize("weighting", WEIGHTINGS)
+def test_step_matrices_that_spell_out_the_usual_costs_change_nothing(weighting):
+    """The trees collapse alike, and each replicate of a resampling has the same best trees."""
+    plain = random_matrix(np.random.default_rng(5), 9, 25)
+    plain = replace(plain, cells=with_ranges(plain.cells, plain.ordered))
+    usual = {True: StepMatrix.ordered(4), False: StepMatrix.of(1 - np.eye(4))}
+    spelt = extend(plain, step_matrices={c: usual[plain.ordered[c]] for c in range(0, 25, 2)})
+    settings = ParsimonySettings(support=["symmetric", "bremer"], replicates=200, **weighting)
+    first, second = search(plain, settings), search(spelt, settings)
+    assert first.facts.score == pytest.approx(second.facts.score)
+    assert first.consensus.values("bremer") == pytest.approx(second.consensus.values("bremer"))
+    gc = first.consensus.values("symmetric-gc")
+    assert gc and gc == pytest.approx(second.consensus.values("symmetric-gc"), abs=2)
+
+
+@pytest.mark.parametrize(("gaps", "step_matrices"), KINDS[::2])
+def test_resampled_frequencies_match_their_probabilities(gaps, step_matrices):
+    """Over every set of characters that a jackknife can keep, and every tree."""
+    matrix = real_like(np.random.default_rng(11), 7, 9, step_matrices, gaps)
+    settings = ParsimonySettings(gaps=gaps, concavity=2, support=["jackknife"], replicates=4000)
+    kept = np.array(list(product([0, 1], repeat=9)))
+    scores = kept @ Fit.of(matrix, all_trees(matrix.taxa), settings.criterion).character_scores.T
+    best, chances = (
+        scores < scores.min(axis=1)[:, None] + 1e-9,
+        np.where(kept, 0.64, 0.36).prod(axis=1),
+    )
+    found = search(matrix, settings).consensus.values("jackknife-frequency")
+    for split, frequency in found.items():
+        lacking = [split not in each for each in all_split_sets(7)]
+        assert frequency == pytest.approx(100 * chances @ ~best[:, lacking].any(axis=1), abs=3)
+    assert found
+
+
+@pytest.mark.parametrize(("gaps", "step_matrices"), KINDS)
+def test_an_edge_collapses_unless_a_character_needs_it(gaps, step_matrices):
+    """With gaps, a binary column needs an edge if it gains steps in another resolution."""
+    rng, criterion, outcomes = np.random.default_rng(1), Criterion(gaps=gaps), set()
+    for seed in range(10):
+        matrix = real_like(rng, 12, 6, step_matrices, gaps)
+        matrix = extend(matrix, ordered=np.zeros(6, bool))
+        searcher = Searcher(Columns.of(matrix, criterion).problem())
+        ties = searcher.attempt(seed).tree
+        while not isinstance(ties, Ties):
+            found = searcher.improve(seed, ties)
+            ties = all_ties(searcher, [found.tree], found.score, 1)
+        forest, numbers = as_forest(searcher.work, matrix.taxa, ties.trees)
+        tree, steps = forest[0], character_steps(matrix, forest, criterion)
+        neighbours = set(tbr_neighbours(tree))
+        for node in np.flatnonzero((numbers[0] >= 12) & (numbers[0] < 21)):
+            others = tree.splits() - {tree.node_splits()[numbers[0, node]]}
+            rivals = [each for each in neighbours if others < each]
+            resolved = Forest.of((Tree.from_splits(tree.taxa, each) for each in rivals), tree.taxa)
+            needed = (character_steps(matrix, resolved, criterion) > steps).any(axis=0)
+            hard = character_steps(matrix, Tree.from_splits(tree.taxa, others), criterion) > steps
+            stepped = list(matrix.step_matrices)
+            needed[stepped] = hard[0, stepped]
+            assert ties.supported[0, node] == needed.any()
+            outcomes.add(needed.any())
+    assert outcomes == {True, False}

@@ -152,6 +152,41 @@ def test_tnt_gets_an_ordered_cell_as_a_range(tmp_path):
     assert "T1  [012][02]" in (tmp_path / "matrix.tnt").read_text()
 
 
+def test_tnt_gets_extended_weights_and_need_not_print_our_total(tmp_path):
+    """The character has two extra steps, and with f = 1 + 0.25 / 6 its own k is 2.88."""
+    given = {"concavity": 3, "extended": True, "extended_proportion": 0.25, "support": []}
+    tnt = scripted_tnt(tmp_path, "0.51000", "(0 (1 (2 (3 (4 (5 6 ))))))")
+    engine = engine_for(ParsimonySettings(engine="tnt", program=tnt, **given))
+    facts = infer(engine, Task(matrix_of("010101?"), folder=tmp_path)).facts
+    assert facts.score == pytest.approx(3.88 / 4 * 2 / 4.88)
+    assert facts.program_score == 0.51 and "0.51" in facts.warnings()[0]
+    assert "proc matrix.tnt;\nxpiwe(*0.25 <5;" in (tmp_path / "search.run").read_text()
+    scripted_tnt(tmp_path, "0.51000", "(0 (1 (2 (3 (4 5 )))))*(0 (2 (1 (3 (4 5 )))))")
+    with pytest.raises(CladebenchError, match=r"best tree scores 0\.0+, but its tree 2"):
+        infer(engine, Task(matrix_of("001111"), folder=tmp_path))
+
+
+def test_real_trees_under_extended_weights_all_have_one_score(reference):
+    folder = reference / "tool-output/tnt"
+    matrix = read_matrix(folder / "Rotadiscus_Data_S2.nex")
+    criterion = ParsimonySettings(concavity=3, extended=True).criterion
+    trees = read_trees(folder / "xpiwe3.tre", matrix.taxa)
+    assert np.ptp([Fit.of(matrix, tree, criterion).score for tree in trees]) < 1e-9 < len(trees) - 1
+
+
+def test_tnt_gets_gaps_as_a_state_and_refuses_them_as_inapplicable(tmp_path):
+    matrix = matrix_of("00??11")
+    matrix.gaps[2] = True
+    given = {"engine": "tnt", "program": scripted_tnt(tmp_path, 2), "support": []}
+    found = infer(
+        engine_for(ParsimonySettings(gaps="state", **given)), Task(matrix, folder=tmp_path)
+    )
+    assert found.facts.score == 2
+    assert read_matrix(tmp_path / "matrix.tnt").cells.T.tolist() == [[1, 1, 4, 0, 2, 2]]
+    with pytest.raises(ValueError, match="TNT cannot treat gaps as inapplicable"):
+        ParsimonySettings(gaps="inapplicable", **given)
+
+
 @needs("tnt")
 @pytest.mark.parametrize("concavity", [None, 3])
 def test_the_real_tnt_agrees_with_the_native_engine(concavity):

@@ -202,6 +202,19 @@ def item(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def put_item(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """`put_item(array, i, x)`: write one value at flat position i of a contiguous array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        element = context.get_value_type(array.dtype)
+        address = builder.bitcast(_address(context, builder, signature, args), element.as_pointer())
+        builder.store(context.cast(builder, args[2], value, array.dtype), address)
+        return context.get_dummy_value()
+
+    return types.none(array, index, value), emit
+
+
+@intrinsic
 def lowest_bit(_: Any, word: Any) -> Any:
     """`lowest_bit(word)`: the position of the lowest set bit of a non-zero 64-bit scalar."""
     return types.int64(word), lambda _, builder, __, args: builder.cttz(args[0], cgutils.true_bit)

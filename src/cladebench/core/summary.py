@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from cladebench.core.names import listing
 
 _LONGEST_LIST = 200  # letters of a list of characters in a message
+_PRINTED = 1e-4  # more than the rounding in a score that a program prints
 
 OrderedFit = Literal["whole", "columns"]
 
@@ -87,6 +88,8 @@ class SearchSummary(Summary):
     ordered_fit: OrderedFit | None = None
     """Whether TNT's scores took an ordered character's fit whole, as ours do, or summed it over
     the character's binary columns. Unset if its trees could not tell the two apart."""
+    program_score: float | None = None
+    """Under extended weights, the best score as TNT printed it. `score` is our own for its trees."""
 
     def cautions(self) -> Iterator[str]:
         if self.hits is not None and self.hits < self.settings["hits"]:
@@ -102,6 +105,11 @@ class SearchSummary(Summary):
             yield (
                 f"there are more optimal trees than the {self.trees} kept; each group of the "
                 "consensus was checked by a search for an optimal tree without it"
+            )
+        if self.program_score is not None and abs(self.program_score - self.score) > _PRINTED:
+            yield (
+                f"TNT's total under extended weights is {self.program_score:g}; the score given "
+                "here is that of its trees by the formula of Goloboff (2014)"
             )
         if self.ordered_fit == "columns":
             yield (

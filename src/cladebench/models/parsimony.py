@@ -38,7 +38,11 @@ class ParsimonyCharacters:
         bool (taxa, characters), the cells where the character is known to apply, and known not
         to. Unless gaps are inapplicable, it applies everywhere.
     gap_states
-        int (characters): where gaps are a state, its number; otherwise NO_STATE.
+        int (characters): where gaps are a state, its number after the matrix's own states.
+        Otherwise NO_STATE.
+    first_states
+        uint32 (characters), the matrix's number for state 0 of `cells`. It is 0 unless an ordered
+        character has been given a step matrix for its gaps.
     """
 
     cells: np.ndarray
@@ -47,6 +51,7 @@ class ParsimonyCharacters:
     applies: np.ndarray
     inapplicable: np.ndarray
     gap_states: np.ndarray
+    first_states: np.ndarray
 
     @classmethod
     def of(cls, matrix: Matrix, criterion: Criterion) -> "ParsimonyCharacters":
@@ -61,6 +66,7 @@ class ParsimonyCharacters:
             applies=np.ones(matrix.cells.shape, bool),
             inapplicable=np.zeros(matrix.cells.shape, bool),
             gap_states=np.full(matrix.n_characters, NO_STATE),
+            first_states=np.zeros(matrix.n_characters, np.uint32),
         )
         if criterion.gaps == "missing":
             return as_missing
@@ -77,26 +83,31 @@ class ParsimonyCharacters:
         """Each gap becomes the state after its character's last."""
         cells, ordered = self.cells | beside_gaps, self.ordered.copy()
         step_matrices, gap_states = dict(self.step_matrices), self.gap_states.copy()
-        holds_gap = matrix.gaps | (beside_gaps > 0)
+        holds_gap, first_states = matrix.gaps | (beside_gaps > 0), self.first_states.copy()
         present, spans = observed_states(cells), replace(self, cells=cells).spans
         for character in np.flatnonzero(holds_gap.any(axis=0)).tolist():
             states = int(present[character]).bit_length()
-            if ordered[character] and spans[character] > 1:
-                step_matrices[character] = StepMatrix.ordered(
-                    states - spans[character] - 1, states - 1
-                )
             if character in step_matrices:
                 states = step_matrices[character].n_states
-                step_matrices[character] = step_matrices[character].with_gap()
+            elif spans[character] > 1:
+                step_matrices[character] = StepMatrix.ordered(spans[character] + 1)
+                first_states[character] = lowest_state(present[character])
             if states >= MAX_STATES:
                 raise InputError(
                     f"character {character + 1} has {MAX_STATES} states, which leaves none for "
                     "its gaps under gaps: state"
                 )
+            if character in step_matrices:
+                step_matrices[character] = step_matrices[character].with_gap()
             ordered[character], gap_states[character] = False, states
             cells[holds_gap[:, character], character] |= np.uint32(1 << states)
         return replace(
-            self, cells=cells, ordered=ordered, step_matrices=step_matrices, gap_states=gap_states
+            self,
+            cells=cells >> first_states,
+            ordered=ordered,
+            step_matrices=step_matrices,
+            gap_states=gap_states,
+            first_states=first_states,
         )
 
     def _with_inapplicable(self, matrix: Matrix, beside_gaps: np.ndarray) -> "ParsimonyCharacters":

@@ -44,10 +44,9 @@ class StepMatrix:
         return matrix
 
     @classmethod
-    def ordered(cls, lowest: int, highest: int) -> "StepMatrix":
-        """The costs of an ordered character. States below its lowest stand in for that."""
-        places = np.maximum(np.arange(highest + 1), lowest)
-        return cls.of(np.abs(places[:, None] - places))
+    def ordered(cls, states: int) -> "StepMatrix":
+        """The costs of an ordered character."""
+        return cls.of([abs(i - j) for j in range(states)] for i in range(states))
 
     @property
     def n_states(self) -> int:

@@ -12,7 +12,7 @@ from cladebench.engines.parsimony.coding import Problem
 from cladebench.engines.parsimony.neighbour_kernels import bound_splits, rearrange
 from cladebench.engines.parsimony.rows import PLANE
 from cladebench.engines.parsimony.search import LARGE, Found, Searcher, Ties, as_forest
-from cladebench.engines.parsimony.workspace import DOWN, TIE
+from cladebench.engines.parsimony.workspace import DOWN, TIE, note_new_tips
 
 _TREES_TO_BOUND = 10  # optimal trees whose TBR neighbours give the first rivals
 _NEIGHBOUR_STEPS = 4  # the worst of those neighbours that is worth starting from, for support
@@ -82,6 +82,7 @@ class Rivals:
         for word, plane in ((0, sides & np.uint64(1)), (PLANE, sides >> np.uint64(1))):  # column 0
             searcher.work.sets[DOWN, :n, word] &= ~np.uint64(1)
             searcher.work.sets[DOWN, :n, word] |= plane
+        note_new_tips(searcher.work)
         seed = derive_seed(self.seed, "without", f"{split:x}")
         best, patience = Found(ties.trees[0], np.inf), searcher.brief
         if n > LARGE:

@@ -77,8 +77,8 @@ def _regions_need(gaps: GapLayout | None, coded: Coded, work: Work, rows: Any) -
     a, b, c, d, _, _ = rows
     first, second = row(work.sets, CUT, 0), row(work.sets, CUT_EDGE, 0)  # tip 0 has no edge above
     for _ in range(2):
-        combine(unpack(coded, work), first, a, c, first)
-        combine(unpack(coded, work), second, b, d, second)
+        combine(coded.costs, unpack(coded, work), first, a, c, first, False)
+        combine(coded.costs, unpack(coded, work), second, b, d, second, False)
         if _gains_steps(coded, work, rows, (a, c, b, d, first, second)):
             return True
         c, d = d, c

@@ -10,8 +10,9 @@ compiled to nothing.
 
 import numpy as np
 
-from cladebench.compiled.jit import inline
+from cladebench.compiled.jit import inline, inner
 from cladebench.compiled.lanes import Vector, any_set, lane, load, opaque, smaller, spread, store
+from cladebench.engines.parsimony.coding import Coded
 from cladebench.engines.parsimony.rows import GROUP, CostLayout
 from cladebench.engines.parsimony.workspace import Work
 
@@ -35,13 +36,10 @@ def _start(costs: CostLayout, row: int) -> int:
     return 2 * (row + costs.start)
 
 
-@inline
-def combine_costs(
-    costs: CostLayout | None, vectors: np.ndarray, out: int, a: int, b: int, old: int
-) -> bool:
+@inner
+def combine_costs(coded: Coded, work: Work, out: int, a: int, b: int, old: int) -> bool:
     """Combine two rows' costs. Returns whether they differ from those of the row `old`."""
-    if costs is None:
-        return False
+    costs, vectors = coded.costs, work.vectors
     out, a, b, old = _start(costs, out), _start(costs, a), _start(costs, b), _start(costs, old)
     difference, table = spread(np.int32(0)), 0
     for states in costs.sizes:
@@ -66,11 +64,10 @@ def _fit(costs: CostLayout, index: int, extra: int) -> float:
     return costs.slopes[index] * steps / (1 + costs.bends[index] * max(steps, 0.0))
 
 
-@inline
-def count_costs(costs: CostLayout | None, work: Work, a: int, b: int, sign: int) -> float:
+@inner
+def count_costs(coded: Coded, work: Work, a: int, b: int, sign: int) -> float:
     """Add (sign 1), remove (-1) or only price (0) the steps between two rows. Returns the price."""
-    if costs is None:
-        return 0.0
+    costs = coded.costs
     a, b, price = _start(costs, a), _start(costs, b), 0.0
     count = len(costs.units)
     for group, states in enumerate(costs.sizes):

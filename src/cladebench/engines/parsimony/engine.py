@@ -144,9 +144,15 @@ class Parsimony(Engine[ParsimonySettings]):
 
 
 @cache
-def _compile(support: tuple[str, ...]) -> None:
-    settings = ParsimonySettings.model_validate({"support": support, "replicates": 1, "hits": 1})
-    NativeParsimony(settings).run(Task(tiny_matrix()))
+def _compile(support: tuple[str, ...], inapplicable: bool) -> None:
+    """The kernels for step matrices are compiled only once a matrix has some."""
+    given = {"support": support, "replicates": 1, "hits": 1}
+    matrix = tiny_matrix()
+    if inapplicable:
+        given["gaps"] = "inapplicable"
+        matrix.cells[0, 0], matrix.gaps[0, 0] = 0, True
+        matrix.cells[2, 0] = matrix.cells[1, 0]
+    NativeParsimony(ParsimonySettings.model_validate(given)).run(Task(matrix))
 
 
 @register
@@ -163,7 +169,7 @@ class NativeParsimony(Parsimony):
         return [*super().supports(), *map(Support.compatible_of, self.settings.resampling)]
 
     def compile(self) -> None:
-        _compile(self.settings.support)
+        _compile(self.settings.support, self.criterion.gaps == "inapplicable")
 
     def run(self, task: Task) -> Analysis:
         from cladebench.engines.parsimony.optima import search

@@ -32,6 +32,7 @@ from cladebench.compiled.lanes import (
     lowest_bit,
     opaque,
     popcount,
+    put_item,
     spread,
     store,
     total,
@@ -40,11 +41,13 @@ from cladebench.engines.parsimony.coding import Coded
 from cladebench.engines.parsimony.fitch_kernels import ALL, ONE, clash, fitch_block
 from cladebench.engines.parsimony.rows import (
     BLOCK,
+    CREDIT,
     HAS_STATES,
     MAY_APPLY,
     MAY_NOT,
     MERGES,
     PLANE,
+    SEVERAL,
     WORD,
     GapLayout,
 )
@@ -59,12 +62,15 @@ def _put(sets: np.ndarray, out: int, old: int, plane: Vector) -> Vector:
     return difference
 
 
-@inline
-def combine_regions(
-    gaps: GapLayout, sets: np.ndarray, blocks: np.ndarray, out: int, a: int, b: int, old: int
-) -> bool:
+@inner
+def combine_regions(coded: Coded, work: Work, out: int, a: int, b: int, old: int) -> bool:
     """Combine two rows' states and gap planes. Returns whether they differ from the row `old`."""
-    difference = credit = spread(np.uint64(0))
+    gaps, sets, blocks = coded.gaps, work.sets, coded.blocks
+    difference = spread(np.uint64(0))
+    credit = several = np.int64(0)
+    # Most rows have no more than one merge in any column, and so only one plane to add.
+    had_several = _several(gaps, sets, a) | _several(gaps, sets, b)
+    had_several |= _several(gaps, sets, old) | _several(gaps, sets, out)
     for block in range(len(blocks) - 1):
         at = gaps.start + block * gaps.width
         apply_a, apply_b = load(sets, a + at + MAY_APPLY), load(sets, b + at + MAY_APPLY)
@@ -80,24 +86,38 @@ def combine_regions(
         changed, disjoint = fitch_block(
             sets, out, a, b, old, blocks[block], blocks[block + 1], reached
         )
-        difference |= changed
 
         # The children's merges are added up, with one more if their own regions share a state.
-        undecided, carry = reached & may_not, disjoint ^ ALL
-        merges = sign = spread(np.uint64(0))
-        word = at + MERGES
-        while word < at + gaps.width:
-            x, y = load(sets, a + word), load(sets, b + word)
-            sign = (x ^ y ^ carry) & undecided
-            carry = (x & y) | (carry & (x ^ y))
-            difference |= _put(sets, out + word, old + word, sign)
-            merges |= sign
+        undecided, word = reached & may_not, at + MERGES
+        ones, carry = _add(sets, a + word, b + word, disjoint ^ ALL, undecided)
+        difference |= changed | _put(sets, out + word, old + word, ones)
+        if not (had_several or any_set(carry)):
+            credit += total(popcount(ones & (may_apply ^ ALL)))
+            continue
+        higher = sign = spread(np.uint64(0))
+        while word + PLANE < at + gaps.width:
             word = opaque(word + PLANE)
-        saving = merges & (may_apply ^ sign ^ ALL)  # the columns whose surplus can be negative
-        if any_set(saving):
-            credit += _magnitudes(sets, out + at + MERGES, out + at + gaps.width, saving, sign)
-    store(sets, out + gaps.credit, np.uint64(total(credit)))
+            sign, carry = _add(sets, a + word, b + word, carry, undecided)
+            difference |= _put(sets, out + word, old + word, sign)
+            higher |= sign
+        saving = (ones | higher) & (may_apply ^ sign ^ ALL)  # where the surplus can be negative
+        credit += total(_magnitudes(sets, out + at + MERGES, out + at + gaps.width, saving, sign))
+        several |= any_set(higher)
+    put_item(sets, out + gaps.totals + CREDIT, credit)
+    put_item(sets, out + gaps.totals + SEVERAL, several)
     return any_set(difference)
+
+
+@inline
+def _several(gaps: GapLayout, sets: np.ndarray, row: int) -> np.uint64:
+    return item(sets, row + gaps.totals + SEVERAL)
+
+
+@inline
+def _add(sets: np.ndarray, a: int, b: int, carry: Vector, kept: Vector) -> tuple[Vector, Vector]:
+    """Add one bit of two numbers in some columns. Returns that of their sum, and the carry."""
+    x, y = load(sets, a), load(sets, b)
+    return (x ^ y ^ carry) & kept, ((x & y) | (carry & (x ^ y))) & kept
 
 
 @inline
@@ -114,7 +134,7 @@ def credit(gaps: GapLayout | None, sets: np.ndarray, a: int, b: int) -> int:
     """The most steps by which a join of two rows can cost less than the screen says."""
     if gaps is None:
         return 0
-    return np.int64(item(sets, a + gaps.credit) + item(sets, b + gaps.credit))
+    return np.int64(item(sets, a + gaps.totals + CREDIT) + item(sets, b + gaps.totals + CREDIT))
 
 
 @inline
@@ -156,8 +176,9 @@ def odd_columns(coded: Coded, sets: np.ndarray, a: int, b: int, block: int) -> V
     """The columns of a block that have a surplus when two rows are joined."""
     odd, of_a, of_b = _surplus_parts(coded, sets, a, b, block)
     at = coded.gaps.start + block * coded.gaps.width
-    word = at + MERGES
-    while word < at + coded.gaps.width:
+    several = _several(coded.gaps, sets, a) | _several(coded.gaps, sets, b)
+    word, end = at + MERGES, at + (coded.gaps.width if several else MERGES + PLANE)
+    while word < end:
         odd |= (load(sets, a + word) & of_a) | (load(sets, b + word) & of_b)
         word = opaque(word + PLANE)
     return odd
@@ -197,12 +218,8 @@ def has_surplus(coded: Coded, work: Work, a: int, b: int) -> bool:
 
 
 @inline
-def count_surplus(
-    gaps: GapLayout | None, coded: Coded, work: Work, a: int, b: int, sign: int
-) -> float:
+def count_surplus(coded: Coded, work: Work, a: int, b: int, sign: int) -> float:
     """Add (sign 1) or remove (-1) the surplus steps between two rows. Returns their price."""
-    if gaps is None:
-        return 0.0
     price = 0.0
     for block in range(len(coded.blocks) - 1):
         odd = odd_columns(coded, work.sets, a, b, block)

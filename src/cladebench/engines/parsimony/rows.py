@@ -24,6 +24,10 @@ BINARY_BLOCK = 2 * PLANE  # words in a block of two-state columns
 # Where each of a block's gap planes starts. MERGES has several planes, which spell a number.
 MAY_APPLY, MAY_NOT, HAS_STATES, MERGES = range(0, 4 * PLANE, PLANE)
 
+# Two words about all of a row's columns: the most steps that a join there can save, and whether
+# any plane of MERGES after the first is in use.
+CREDIT, SEVERAL = range(2)
+
 GROUP = 16  # characters with step matrices in a vector of 32-bit costs
 GROUP_WORDS = GROUP // 2
 _IMPOSSIBLE = 1 << 29  # the cost of a state that a tip lacks
@@ -32,7 +36,7 @@ _IMPOSSIBLE = 1 << 29  # the cost of a state that a tip lacks
 class GapLayout(NamedTuple):
     """Where a row has its gap planes, in words."""
 
-    credit: int  # one plane, whose first word is the most steps that a join there can save
+    totals: int  # one plane, with the words CREDIT and SEVERAL
     start: int  # the first block's planes
     width: int  # the size of each block's planes
 
@@ -84,9 +88,9 @@ def gap_planes(
     most_merges = np.minimum(applies.sum(axis=0), inapplicable.sum(axis=0)) - 1
     largest = max(most_merges.max(), state_or_gap.sum(axis=0).max(), 1)
     bits = int(largest).bit_length() + 1  # and one for the sign
-    credit = np.zeros((len(cells), PLANE), np.uint64)
-    credit[:, 0] = state_or_gap.sum(axis=1)
-    planes = [credit]
+    totals = np.zeros((len(cells), PLANE), np.uint64)
+    totals[:, CREDIT], totals[:, SEVERAL] = state_or_gap.sum(axis=1), state_or_gap.any(axis=1)
+    planes = [totals]
     for block in _blocks(cells.shape[1]):
         planes += [
             _plane(~inapplicable[:, block], padding=True),

@@ -246,10 +246,11 @@ def possible_states(
     Yields some trees, some columns, and their uint32 (trees, nodes, columns) sets of states.
     Where a character does not apply, it has every state.
     """
-    for trees, found in _reconstructions(ParsimonyCharacters.of(matrix, criterion), forest.parents):
+    read = ParsimonyCharacters.of(matrix, criterion)
+    for trees, found in _reconstructions(read, forest.parents):
         best = found.best()
         if found.applies is not None:
             best |= ~found.applies
         bits = np.uint32(1) << np.arange(len(best), dtype=np.uint32)
         sets = np.bitwise_or.reduce(best * bits[:, None, None, None], axis=0)
-        yield trees, found.group.columns, sets
+        yield trees, found.group.columns, sets << read.first_states[found.group.columns]

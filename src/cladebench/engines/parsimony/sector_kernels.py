@@ -9,7 +9,7 @@ from cladebench.compiled.jit import inner, kernel
 from cladebench.compiled.random_kernels import below
 from cladebench.compiled.references import by_reference
 from cladebench.engines.parsimony.coding import Coded
-from cladebench.engines.parsimony.set_kernels import refresh, rescore
+from cladebench.engines.parsimony.set_kernels import note_change, refresh, rescore
 from cladebench.engines.parsimony.tree_kernels import (
     replace_child,
     set_children,
@@ -55,6 +55,7 @@ def _choose_sector(work: Work, sector: Work, nodes: np.ndarray, top: int) -> Non
     for index in range(tips):
         for word in range(work.sets.shape[2]):
             sector.sets[DOWN, index, word] = work.sets[DOWN if index else UP, nodes[index], word]
+        note_change(sector, index)
 
 
 @inner

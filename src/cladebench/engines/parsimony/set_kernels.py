@@ -35,15 +35,19 @@ from cladebench.engines.parsimony.rows import (
     BLOCK,
     PLANE,
     WORD,
+    CostLayout,
     GapLayout,
 )
 from cladebench.engines.parsimony.tree_kernels import lay_out, tip_count
 from cladebench.engines.parsimony.workspace import (
     DOWN,
     EDGE,
+    FIRST_SOURCE,
     LEFT,
     RIGHT,
+    SECOND_SOURCE,
     UP,
+    VERSION,
     Work,
     row,
 )
@@ -60,23 +64,30 @@ def block_count(columns: int) -> int:
 @inline
 def unpack(coded: Coded, work: Work) -> Any:
     """What `combine` needs. Taken out before a loop, it stays in the processor's registers."""
-    return work.sets, coded.blocks, coded.gaps, coded.costs, work.vectors
+    return work.sets, coded.blocks, coded, work
 
 
 @inline
-def combine(unpacked: Any, out: int, a: int, b: int, old: int) -> bool:
-    """Combine two rows into a third. Returns whether that differs from the row `old`."""
-    sets, blocks, gaps, costs, vectors = unpacked
-    changed = _combine_columns(gaps, sets, blocks, out, a, b, old)
-    return changed | combine_costs(costs, vectors, out, a, b, old)
-
-
-@inline
-def _combine_columns(
-    gaps: GapLayout | None, sets: np.ndarray, blocks: np.ndarray, out: int, a: int, b: int, old: int
+def combine(
+    costs: CostLayout | None, unpacked: Any, out: int, a: int, b: int, old: int, whole: bool
 ) -> bool:
-    if gaps is not None:
-        return combine_regions(gaps, sets, blocks, out, a, b, old)
+    """Combine two rows into a third. Returns whether that differs from the row `old`.
+
+    Unless `whole`, the costs of step matrices are left out.
+    """
+    sets, blocks, coded, work = unpacked
+    if costs is None:
+        return _combine_states(sets, blocks, out, a, b, old)
+    changed = _combine_columns(coded.gaps, coded, work, out, a, b, old)
+    if whole and len(costs.sizes):
+        changed |= combine_costs(coded, work, out, a, b, old)
+    return changed
+
+
+@inline
+def _combine_states(
+    sets: np.ndarray, blocks: np.ndarray, out: int, a: int, b: int, old: int
+) -> bool:
     if sets.shape[2] == BINARY_BLOCK:  # the compiler drops every loop
         return any_set(fitch_block(sets, out, a, b, old, 0, BINARY_BLOCK, ALL)[0])
     difference = fitch_block(sets, out, a, b, old, 0, blocks[1], ALL)[0]
@@ -86,36 +97,74 @@ def _combine_columns(
 
 
 @inline
+def _combine_columns(
+    gaps: GapLayout | None, coded: Coded, work: Work, out: int, a: int, b: int, old: int
+) -> bool:
+    if gaps is None:
+        return _combine_states(work.sets, coded.blocks, out, a, b, old)
+    return combine_regions(coded, work, out, a, b, old)
+
+
+@inline
 def stepping(coded: Coded, sets: np.ndarray, a: int, b: int, block: int) -> Vector:
     """The columns of one block that gain a step, any surplus aside, when two rows are joined."""
     disjoint = clash(sets, a, b, coded.blocks[block], coded.blocks[block + 1])
     return disjoint & both_have_states(coded.gaps, sets, a, b, block)
 
 
+@inline
+def note_change(work: Work, index: int) -> None:
+    """Give a new version to a row, counted through the DOWN, UP and EDGE rows."""
+    work.status[0].version += 1
+    work.history[index, VERSION] = work.status[0].version
+
+
+@inline
+def _update(costs: CostLayout | None, unpacked: Any, work: Work, out: int, a: int, b: int) -> None:
+    """Make a row from two others, all counted as for `note_change`.
+
+    A plain row is combined sooner than it is found to be up to date.
+    """
+    words = unpacked[0].shape[2]
+    if costs is None:
+        combine(costs, unpacked, out * words, a * words, b * words, 0, True)
+        return
+    history, made = work.history, np.uint32(out)
+    first, second = history[np.uint32(a), VERSION], history[np.uint32(b), VERSION]
+    if (history[made, FIRST_SOURCE] != first) | (history[made, SECOND_SOURCE] != second):
+        history[made, FIRST_SOURCE], history[made, SECOND_SOURCE] = first, second
+        if combine(costs, unpacked, out * words, a * words, b * words, out * words, True):
+            note_change(work, made)
+
+
 @inner
 def refresh(coded: Coded, work: Work) -> int:
-    """Lay the tree out and compute all its rows. Returns its number of edges."""
+    """Lay the tree out and bring all its rows up to date. Returns its number of edges."""
     sets, unpacked, tree, order = work.sets, unpack(coded, work), work.tree, work.order
     count = lay_out(tree, order, work.position, work.size)
-    n = tip_count(tree)
+    n, costs = tip_count(tree), coded.costs
+    down, up, edge = DOWN * tree.shape[1], UP * tree.shape[1], EDGE * tree.shape[1]
     forks = 0
     for place in range(count):
         work.forks[forks] = order[place]
         forks += order[place] >= n
     for index in range(forks - 1, -1, -1):
         node = work.forks[index]
-        left, right = row(sets, DOWN, tree[LEFT, node]), row(sets, DOWN, tree[RIGHT, node])
-        combine(unpacked, row(sets, DOWN, node), left, right, 0)
-    for word in range(0, sets.shape[2], PLANE):  # above the top node is only tip 0
-        store(sets, row(sets, UP, order[0]) + opaque(word), load(sets, word))
+        left, right = tree[LEFT, node], tree[RIGHT, node]
+        _update(costs, unpacked, work, down + node, down + left, down + right)
+
+    top = up + order[0]  # above which is only tip 0
+    for word in range(0, sets.shape[2], PLANE):
+        store(sets, top * sets.shape[2] + opaque(word), load(sets, word))
+    work.history[top, VERSION], work.history[top, FIRST_SOURCE] = work.history[down, VERSION], 0
     for index in range(forks):
         node = work.forks[index]
-        left, right, above = tree[LEFT, node], tree[RIGHT, node], row(sets, UP, node)
-        combine(unpacked, row(sets, UP, left), above, row(sets, DOWN, right), 0)
-        combine(unpacked, row(sets, UP, right), above, row(sets, DOWN, left), 0)
+        left, right = tree[LEFT, node], tree[RIGHT, node]
+        _update(costs, unpacked, work, up + left, up + node, down + right)
+        _update(costs, unpacked, work, up + right, up + node, down + left)
     for place in range(count):
         node = order[place]
-        combine(unpacked, row(sets, EDGE, node), row(sets, UP, node), row(sets, DOWN, node), 0)
+        _update(costs, unpacked, work, edge + node, up + node, down + node)
     return count
 
 
@@ -161,28 +210,32 @@ def count_steps(
 
 
 @inline
-def count_beyond(coded: Coded, work: Work, a: int, b: int, sign: int) -> float:
-    """Like `count_steps`, for the surplus of columns with gaps, and for step matrices."""
-    price = count_surplus(coded.gaps, coded, work, a, b, sign)
-    return price + count_costs(coded.costs, work, a, b, sign)
+def count_beyond(
+    costs: CostLayout | None, coded: Coded, work: Work, a: int, b: int, sign: int
+) -> float:
+    """Like `count_steps`, for the surplus of columns with gaps, and for step matrices.
+
+    With a sign of 0, it only prices what would be added after `count_steps` had added its own.
+    """
+    if costs is None:
+        return 0.0
+    price = _count_gaps(coded.gaps, coded, work, a, b, sign)
+    return price + count_costs(coded, work, a, b, sign) if len(costs.sizes) else price
 
 
-@inline
-def price_beyond(coded: Coded, work: Work, a: int, b: int) -> float:
-    """What `count_beyond` would add after `count_steps`, leaving the counts as they are."""
-    return _surplus_price(coded.gaps, coded, work, a, b) + count_costs(coded.costs, work, a, b, 0)
-
-
-@inline
-def _surplus_price(gaps: GapLayout | None, coded: Coded, work: Work, a: int, b: int) -> float:
+@inner
+def _count_gaps(
+    gaps: GapLayout | None, coded: Coded, work: Work, a: int, b: int, sign: int
+) -> float:
     if gaps is None:
         return 0.0
-    if not has_surplus(coded, work, a, b):
-        return 0.0
+    if sign:
+        return count_surplus(coded, work, a, b, sign)
     price = 0.0
-    for sign in (1, -1):  # what is added is taken away again
-        count_steps(coded, work, a, b, sign, work.status[0].priced)
-        price += count_surplus(gaps, coded, work, a, b, sign) * (sign > 0)
+    if has_surplus(coded, work, a, b):
+        for turn in (1, -1):  # what is added is taken away again
+            count_steps(coded, work, a, b, turn, work.status[0].priced)
+            price += count_surplus(coded, work, a, b, turn) * (turn > 0)
     return price
 
 
@@ -197,7 +250,7 @@ def recount(coded: Coded, work: Work, characters: int, columns: int) -> None:
         left, right = row(sets, DOWN, tree[LEFT, above]), row(sets, DOWN, tree[RIGHT, above])
         count_steps(coded, work, left, right, 1, columns)
         if characters > len(coded.required):
-            count_beyond(coded, work, left, right, 1)
+            count_beyond(coded.costs, coded, work, left, right, 1)
     violations = 0
     for constraint in range(len(coded.required)):
         extra = work.extra[constraint]

@@ -15,7 +15,7 @@ from cladebench.models.criterion import Criterion
 def fit_tables(matrix: Matrix, analysis: Analysis, criterion: Criterion) -> tuple[str, str]:
     """Steps, CI and RI by character, and by tree."""
     assert analysis.trees is not None
-    fit = Fit.of(matrix, analysis.trees)
+    fit = Fit.of(matrix, analysis.trees, criterion)
     known = np.where(np.isin(np.arange(matrix.n_characters), list(matrix.unsupported)), np.nan, 1)
     measures = {
         "least_possible": fit.least,
@@ -35,7 +35,7 @@ def fit_tables(matrix: Matrix, analysis: Analysis, criterion: Criterion) -> tupl
     }
     trees = {
         "tree": range(1, len(analysis.trees) + 1),
-        "score": fit.score(criterion.concavity),
+        "score": fit.score,
         "length": fit.length,
         "ci": fit.consistency,
         "ri": fit.retention,

@@ -11,7 +11,7 @@ from cladebench.compiled.jit import inline, inner
 from cladebench.compiled.lanes import lane, load, lowest_bit, opaque, spread, store
 from cladebench.compiled.random_kernels import below, scramble, shuffle
 from cladebench.engines.parsimony.coding import Coded
-from cladebench.engines.parsimony.rows import BLOCK, PLANE, WORD
+from cladebench.engines.parsimony.rows import BLOCK, PLANE, WORD, CostLayout
 from cladebench.engines.parsimony.screen_kernels import (
     allowance,
     focus,
@@ -28,7 +28,6 @@ from cladebench.engines.parsimony.set_kernels import (
     combine,
     count_beyond,
     count_steps,
-    price_beyond,
     recount,
     refresh,
     step_price,
@@ -86,10 +85,11 @@ def _enqueue_children(work: Work, tail: int, node: int, above: int, wanted: bool
 
 
 @inline
-def _bisect(coded: Coded, work: Work, cut: int) -> None:
+def _bisect(coded: Coded, work: Work, cut: int, whole: bool) -> None:
     """Point `work.rows`, by node, at each edge's set once the tree is cut above `cut`.
 
-    Sets are recomputed outwards from the cut only as far as they change.
+    Sets are recomputed outwards from the cut only as far as they change. `whole` is as for
+    `combine`. Tip 0 stands for the place where the cut part hangs now.
     """
     sets, tree, rows, queue = work.sets, work.tree, work.rows, work.queue
     unpacked = unpack(coded, work)
@@ -109,20 +109,39 @@ def _bisect(coded: Coded, work: Work, cut: int) -> None:
             node, beside = tree[PARENT, child], sibling(tree, child)
             tail = _enqueue(queue, tail, beside, lower, row(sets, UP, node))
             fresh = row(sets, CUT, node)
-            if not combine(unpacked, fresh, lower, row(sets, DOWN, beside), row(sets, DOWN, node)):
+            if not combine(
+                coded.costs,
+                unpacked,
+                fresh,
+                lower,
+                row(sets, DOWN, beside),
+                row(sets, DOWN, node),
+                whole,
+            ):
                 break
             rows[node] = row(sets, CUT_EDGE, node)
-            combine(unpacked, rows[node], fresh, row(sets, UP, node), 0)
+            combine(coded.costs, unpacked, rows[node], fresh, row(sets, UP, node), 0, whole)
             child, lower = node, fresh
     head = 0
     while head < tail:
         node, a, b = queue[np.uint32(head)], queue[np.uint32(head + 1)], queue[np.uint32(head + 2)]
         head += QUEUE_ENTRY
         fresh = row(sets, CUT, node)
-        changed = combine(unpacked, fresh, a, b, row(sets, UP, node))
-        rows[node] = row(sets, CUT_EDGE, node)
-        combine(unpacked, rows[node], fresh, row(sets, DOWN, node), 0)
+        changed = combine(coded.costs, unpacked, fresh, a, b, row(sets, UP, node), whole)
+        if changed or coded.costs is None:  # a plain row costs less than a wrong guess at this
+            rows[node] = row(sets, CUT_EDGE, node)
+            combine(coded.costs, unpacked, rows[node], fresh, row(sets, DOWN, node), 0, whole)
         tail = _enqueue_children(work, tail, node, fresh, changed)
+    rows[0], rows[cut] = row(sets, UP, cut), row(sets, DOWN, cut)
+
+
+@inner
+def _bisect_costs(costs: CostLayout | None, coded: Coded, work: Work, cut: int) -> None:
+    """Bisect again with any step matrices. At most cuts, no move gets far enough to need them."""
+    if costs is None:
+        return
+    if len(costs.sizes):
+        _bisect(coded, work, cut, True)
 
 
 @inline
@@ -213,22 +232,22 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
     status = work.status[0]
     down, up = row(sets, DOWN, cut), row(sets, UP, cut)
     saved, spared = count_steps(coded, work, down, up, -1, status.priced)
-    saved += count_beyond(coded, work, down, up, -1)
+    saved += count_beyond(coded.costs, coded, work, down, up, -1)
     focus(coded, work, down, up)
     if status.linear:
         saved += screen(coded, work, is_one_word(coded, work), status.planes, down, up, _UNLIMITED)
     most = _levels(work, saved + limit)
     found = 0
-    if most + status.leeway >= 0 or coded.gaps is not None:
-        _bisect(coded, work, cut)
+    if most + status.leeway >= 0 or coded.gaps is not None:  # with gaps, a join can save steps
+        _bisect(coded, work, cut, False)
+        has_costs = coded.costs is None
         start, joint = work.position[cut], tree[PARENT, cut]
         end = start + work.size[cut]
         stump = sibling(tree, cut) if joint else cut
         roots = _list_edges(work, PRUNED, 0, start, end, tree[LEFT, cut], tree[RIGHT, cut])
-        parts[REST, 0] = 0  # tip 0 stands for the place where the cut part hangs now
+        parts[REST, 0] = 0
         edges = _list_edges(work, REST, 1, 0, start, joint, stump)
         edges = _list_edges(work, REST, edges, end, len(rows) - 1, joint, stump)
-        rows[0], rows[cut] = up, down
         part, count, others = (REST, edges, roots) if edges > roots else (PRUNED, roots, edges)
         for _ in range(0 if is_one_word(coded, work) else 2):  # one word is not worth sifting
             if others and count > 1:
@@ -254,7 +273,10 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
                 if status.priced:
                     change += _join_price(coded, work, a, b, spared, saved + limit)
                 if change < np.inf:
-                    change += price_beyond(coded, work, a, b)
+                    if not has_costs:
+                        _bisect_costs(coded.costs, coded, work, cut)
+                        has_costs = True
+                    change += count_beyond(coded.costs, coded, work, rows[edge], rows[root], 0)
                 if change <= limit:
                     work.moves[found, MOVE_EDGE] = edge if edge else cut
                     work.moves[found, MOVE_ROOT] = root
@@ -264,7 +286,7 @@ def find_moves(coded: Coded, work: Work, cut: int, limit: float, best: bool) -> 
                         limit = change - TIE
                         most = _levels(work, saved + limit)
     count_steps(coded, work, down, up, 1, status.priced)
-    count_beyond(coded, work, down, up, 1)
+    count_beyond(coded.costs, coded, work, down, up, 1)
     return found
 
 
@@ -338,7 +360,7 @@ def add_taxa(coded: Coded, work: Work) -> None:
         forbidden = character < len(coded.required) and not coded.required[character]
         work.extra[character] = 1 if forbidden else work.offset[character]  # judged once whole
     count_steps(coded, work, 0, row(sets, DOWN, tree[LEFT, 0]), 1, len(coded.owner))
-    count_beyond(coded, work, 0, row(sets, DOWN, tree[LEFT, 0]), 1)
+    count_beyond(coded.costs, coded, work, 0, row(sets, DOWN, tree[LEFT, 0]), 1)
     reprice(coded, work, False)
     status.violations = 0
     for added in range(1, n - 1):
@@ -358,12 +380,12 @@ def add_taxa(coded: Coded, work: Work) -> None:
                 if status.priced:
                     price += _join_price(coded, work, edge, tip, 0, cheapest)
                 if price < np.inf:
-                    price += price_beyond(coded, work, edge, tip)
+                    price += count_beyond(coded.costs, coded, work, edge, tip, 0)
                 if price < cheapest:
                     chosen, cheapest = work.order[place], price
                     most = _levels(work, price - TIE)
         count_steps(coded, work, row(sets, EDGE, chosen), tip, 1, status.priced)
-        count_beyond(coded, work, row(sets, EDGE, chosen), tip, 1)
+        count_beyond(coded.costs, coded, work, row(sets, EDGE, chosen), tip, 1)
         if coded.implied or coded.gaps is not None:
             reprice(coded, work, False)
         attach(tree, taxon, n + added - 1, chosen)

@@ -36,11 +36,16 @@ REST, PRUNED = range(2)
 # A row of `Work.moves`: the edge of the rest, and the new root of the pruned part.
 MOVE_EDGE, MOVE_ROOT = range(2)
 
+# A row of `Work.history`. Each change to a row of `Work.sets` gives it a version that no row has
+# had, so it need not be computed again from two rows with the versions that it was made from.
+VERSION, FIRST_SOURCE, SECOND_SOURCE = range(3)
+
 STATUS = np.dtype(
     [
         ("score", float),  # weighted cost of the extra steps, plus penalties
         ("unit", float),  # the price of one level of the screen
         ("violations", np.int64),
+        ("version", np.int64),  # the latest that any row has been given
         ("planes", np.int64),  # bit planes of the screen in use
         ("linear", np.int64),  # whether the screen gives characters' exact prices on any tree
         ("priced", np.int64),  # the first columns, which the screen cannot price
@@ -68,6 +73,7 @@ class Work(NamedTuple):
 
     sets: np.ndarray  # uint64 (kinds of row, N, words), see `rows`
     vectors: np.ndarray  # the same memory as int32, for step matrices
+    history: np.ndarray  # int64 (3 * N, 3), for each row of the whole tree; see VERSION
     weights: np.ndarray  # float64 (characters)
     extra: np.ndarray  # int64 (characters), steps beyond the least
     offset: np.ndarray  # int64 (characters), what to add to steps on this tree to get `extra`
@@ -88,6 +94,8 @@ def new_work(problem: Problem, seed: int = 0, tips: int | None = None) -> Work:
     nodes, blocks = 2 * n - 2, len(problem.coded.blocks) - 1
     sets = aligned_zeros((CUT_EDGE + 1, nodes, problem.tips.shape[1]), np.uint64)
     sets[DOWN, :n] = problem.tips[:n]
+    history = np.zeros(((EDGE + 1) * nodes, 3), np.int64)
+    history[:, VERSION] = -1 - np.arange(len(history))
     return Work(
         stream=np.array([seed], np.uint64),
         status=np.zeros(1, STATUS),
@@ -102,6 +110,7 @@ def new_work(problem: Problem, seed: int = 0, tips: int | None = None) -> Work:
         peaks=np.zeros(MOST_PEAKS, np.uint64),
         sets=sets,
         vectors=sets.view(np.int32),
+        history=history,
         weights=problem.weights.copy(),
         extra=np.zeros(len(problem.least), np.int64),
         offset=-problem.least,
@@ -114,6 +123,13 @@ def new_work(problem: Problem, seed: int = 0, tips: int | None = None) -> Work:
         changes=np.empty(n * n),
         cheapest_move=np.zeros(nodes, np.uint32),
     )
+
+
+def note_new_tips(work: Work) -> None:
+    """Call this after changing the tips' rows, so that what was made from them is made again."""
+    n = work.tree.shape[1] // 2 + 1
+    work.history[:n, VERSION] = work.status["version"] + 1 + np.arange(n)
+    work.status["version"] += n
 
 
 class Fusion(NamedTuple):
