@@ -15,6 +15,7 @@ from cladebench.engines.parsimony.scoring import character_steps
 from cladebench.influence.fits import Fits, fit_rates
 from cladebench.influence.leaders import LEADING, candidates, count_leaders, precision
 from cladebench.influence.likeness import alike_pairs
+from cladebench.models.criterion import PLAIN, Criterion
 from cladebench.tables.table import Row
 
 FIRST_TREES = 400  # of each side, before it is known how many the ranking needs
@@ -43,10 +44,11 @@ class Side:
         runs: np.ndarray,
         model_logs: np.ndarray | None = None,
         optimal: Forest | None = None,
+        criterion: Criterion = PLAIN,
     ) -> "Side":
-        return cls(
-            fit_rates(matrix, forest), runs, model_logs, character_steps(matrix, optimal or forest)
-        )
+        """`criterion` is that of the `optimal` trees, and says how steps are counted."""
+        steps = character_steps(matrix, optimal or forest, criterion)
+        return cls(fit_rates(matrix, forest), runs, model_logs, steps)
 
     def size(self, values: np.ndarray) -> float:
         """The effective size of one value per tree."""

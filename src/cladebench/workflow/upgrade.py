@@ -176,9 +176,9 @@ def _fits(analysis: Analysis, engine: Engine, matrix: Matrix) -> bool:
     if engine.criterion and trees:
         from cladebench.engines.parsimony.scoring import Fit, score_summary
 
-        fit = Fit.of(matrix, trees)
-        again = score_summary(fit, engine.criterion)
-        tied = np.allclose(fit.score(engine.criterion), again["score"], rtol=0, atol=1e-4)
+        fit = Fit.of(matrix, trees, engine.criterion)
+        again = score_summary(fit)
+        tied = np.allclose(fit.score, again["score"], rtol=0, atol=1e-4)
         return tied and again == {name: analysis.summary[name] for name in again}
     if engine.model and trees and trace:
         from cladebench.influence.fits import sampled_model_logs

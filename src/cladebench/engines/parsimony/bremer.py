@@ -8,10 +8,11 @@ from cladebench.core.constraints import Constraint
 from cladebench.core.seeds import derive_seed
 from cladebench.core.tree import evenly_spaced
 from cladebench.core.work import in_order, progress
-from cladebench.engines.parsimony.coding import PLANE, Problem
+from cladebench.engines.parsimony.coding import Problem
 from cladebench.engines.parsimony.neighbour_kernels import bound_splits, rearrange
+from cladebench.engines.parsimony.rows import PLANE
 from cladebench.engines.parsimony.search import LARGE, Found, Searcher, Ties, as_forest
-from cladebench.engines.parsimony.workspace import DOWN, TIE
+from cladebench.engines.parsimony.workspace import DOWN, TIE, note_new_tips
 
 _TREES_TO_BOUND = 10  # optimal trees whose TBR neighbours give the first rivals
 _NEIGHBOUR_STEPS = 4  # the worst of those neighbours that is worth starting from, for support
@@ -48,8 +49,8 @@ class Rivals:
         self.seed = seed
         self.threads = threads
         self._agreed: dict[int, float] = {}  # by split, a score that independent searches reached
-        fit = forbidding.coded.fit
-        self.step = forbidding.weights.max(initial=0) * fit[len(fit) // 2 + 1]  # at its dearest
+        heaviest = forbidding.weights.max(initial=0)
+        self.step = heaviest * forbidding.coded.first_step  # at its dearest
 
     def _node_splits(self, tree: np.ndarray) -> list[int]:
         forest, numbers = as_forest(self.searcher.work, [""] * self.searcher.n, tree[None])
@@ -79,6 +80,7 @@ class Rivals:
         for word, plane in ((0, sides & np.uint64(1)), (PLANE, sides >> np.uint64(1))):  # column 0
             searcher.work.sets[DOWN, :n, word] &= ~np.uint64(1)
             searcher.work.sets[DOWN, :n, word] |= plane
+        note_new_tips(searcher.work)
         seed = derive_seed(self.seed, "without", f"{split:x}")
         best, patience = Found(ties.trees[0], np.inf), searcher.brief
         if n > LARGE:

@@ -63,7 +63,8 @@ class _Survey:
         self._fruitful = 0  # rounds in which a search found what the walks had not
 
     def _changes_on(self, trees: Sequence[np.ndarray] | np.ndarray) -> list[tuple[int, int]]:
-        found = synapomorphies(self.matrix, self.plateau.forest(trees), self.splits)
+        forest, criterion = self.plateau.forest(trees), self.plateau.criterion
+        found = synapomorphies(self.matrix, forest, self.splits, criterion=criterion)
         return [(each.clade, each.character) for each in found]
 
     def _drop_refuted(self, trees: list[np.ndarray]) -> None:
@@ -73,8 +74,8 @@ class _Survey:
         holding = set(self._changes_on(trees))
         rows = [row for row, change in enumerate(self.changes) if change in holding]
         self.changes = [self.changes[row] for row in rows]
-        fewest, most, stems, columns, patterns = self.seen
-        self.seen = Seen(fewest, most, stems[rows], columns[rows], patterns[rows])
+        fewest, most, *by_change = self.seen
+        self.seen = Seen(fewest, most, *(values[rows] for values in by_change))
 
     def _walk(
         self, start: np.ndarray, seed: int, aim: np.ndarray | None = None
@@ -96,7 +97,7 @@ class _Survey:
 
         Each row is a character, -1 or 1 for its least or most steps, and a tree of `found` there.
         """
-        fit = Fit.of(self.matrix, self.plateau.forest(self.found))
+        fit = Fit.of(self.matrix, self.plateau.forest(self.found), self.plateau.criterion)
         rng = np.random.default_rng(self.plateau.seed("ends", number))
         ends = []
         for direction, bound in ((-1, fit.least), (1, fit.most)):
@@ -224,9 +225,9 @@ def step_ranges(
 
     Returns
     -------
-    Two int (characters) arrays, which cover excluded characters too.
+    Two (characters) arrays, which cover excluded characters too.
     """
-    steps = Fit.of(task.matrix, telling_trees(task, analysis, criterion)).steps
+    steps = Fit.of(task.matrix, telling_trees(task, analysis, criterion), criterion).steps
     return steps.min(axis=0), steps.max(axis=0)
 
 

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Self, get_args
+from typing import Any, Self, get_args
 
 from cladebench.core.analysis import Analysis
 from cladebench.core.characters import with_ranges
@@ -76,6 +76,11 @@ class Parsimony(Engine[ParsimonySettings]):
 
         return parsimony_tables(task, analysis, self.criterion, outgroup)
 
+    def identity(self, matrix: Matrix) -> dict[str, Any]:
+        """Settings that are not in use are left out, so that analyses older than they are match."""
+        unused = self.settings.unused()
+        return {key: value for key, value in super().identity(matrix).items() if key not in unused}
+
     def still_right(self, version: int, matrix: Matrix) -> bool:
         """Version 1 took an ordered cell like {0 2} as a set, and not as a range."""
         if version != 1:
@@ -134,9 +139,15 @@ class Parsimony(Engine[ParsimonySettings]):
 
 
 @cache
-def _compile(support: tuple[str, ...]) -> None:
-    settings = ParsimonySettings.model_validate({"support": support, "replicates": 1, "hits": 1})
-    NativeParsimony(settings).run(Task(tiny_matrix()))
+def _compile(support: tuple[str, ...], inapplicable: bool) -> None:
+    """The kernels for step matrices are compiled only once a matrix has some."""
+    given = {"support": support, "replicates": 1, "hits": 1}
+    matrix = tiny_matrix()
+    if inapplicable:
+        given["gaps"] = "inapplicable"
+        matrix.cells[0, 0], matrix.gaps[0, 0] = 0, True
+        matrix.cells[2, 0] = matrix.cells[1, 0]
+    NativeParsimony(ParsimonySettings.model_validate(given)).run(Task(matrix))
 
 
 @register
@@ -153,7 +164,7 @@ class NativeParsimony(Parsimony):
         return [*super().supports(), *map(Support.compatible_of, self.settings.resampling)]
 
     def compile(self) -> None:
-        _compile(self.settings.support)
+        _compile(self.settings.support, self.criterion.gaps == "inapplicable")
 
     def run(self, task: Task) -> Analysis:
         from cladebench.engines.parsimony.optima import search

@@ -23,6 +23,7 @@ from cladebench.engines.parsimony.walk_kernels import Seen, measure, sift, walk
 from cladebench.engines.parsimony.workspace import TIE, kernel_tree, new_work
 from cladebench.engines.protocol import Task
 from cladebench.models.criterion import Criterion
+from cladebench.models.parsimony import ParsimonyCharacters
 
 _MORE_TREES = 1000  # binary resolutions to list, beyond the trees kept, before giving up
 _SWEEPS = 2  # of a walk: one to get there, and one for the moves that the first made possible
@@ -54,9 +55,9 @@ class Plateau:
         assert analysis.trees is not None and isinstance(analysis.facts, SearchSummary)
         self.task, self.criterion, self.kept = task, criterion, analysis.trees
         self._all_kept = analysis.facts.all_trees_kept
-        count = task.matrix.n_characters
         weights = np.where(task.matrix.active, task.matrix.weights, 1)
-        columns = Columns.of(replace(task.matrix, excluded=np.zeros(count, bool), weights=weights))
+        excluded = ParsimonyCharacters.of(task.matrix, criterion).undefined
+        columns = Columns.of(replace(task.matrix, excluded=excluded, weights=weights), criterion)
         counted = task.matrix.active[columns.characters]
         self._columns = replace(columns, weights=columns.weights * counted)
         self.problem = self._problem()
@@ -65,7 +66,7 @@ class Plateau:
         self.score = self._measure(self.trees[0])[0]
 
     def _problem(self, *more: Constraint) -> Problem:
-        return self._columns.problem(self.criterion, [*self.task.constraints, *more])
+        return self._columns.problem([*self.task.constraints, *more])
 
     def _measure(self, tree: np.ndarray) -> tuple[float, np.ndarray]:
         """A tree's score, and the hash of the clade below each node."""
@@ -186,12 +187,16 @@ class Plateau:
         stems = {split: hashes[node] for node, split in self._inner_splits(self.trees[0])}
         first = len(self.task.constraints)
         owners = {character: i for i, character in enumerate(self.problem.characters, first)}
+        count = len(self.problem.least)
+        span = np.pad(span, (0, count - len(span)))  # a character with a step matrix has no column
         columns = np.column_stack([np.cumsum(span) - span, np.cumsum(span)])
+        watched = np.array([owners[character] for _, character in changes], np.int64)
         return Seen(
-            fewest=np.full(len(span), np.iinfo(np.int64).max),
-            most=np.full(len(span), np.iinfo(np.int64).min),
+            fewest=np.full(count, np.iinfo(np.int64).max),
+            most=np.full(count, np.iinfo(np.int64).min),
             stems=np.array([stems[split] for split, _ in changes], np.uint64),
-            columns=columns[[owners[character] for _, character in changes]],
+            characters=watched,
+            columns=columns[watched],
             patterns=np.zeros((len(changes), _PATTERNS), np.uint64),
         )
 

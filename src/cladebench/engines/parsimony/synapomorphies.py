@@ -9,6 +9,7 @@ from cladebench.core.matrix import Matrix
 from cladebench.core.splits import SplitTable
 from cladebench.core.tree import Forest, side_without
 from cladebench.engines.parsimony.scoring import possible_states
+from cladebench.models.criterion import PLAIN, Criterion
 
 
 class Synapomorphy(NamedTuple):
@@ -21,11 +22,16 @@ class Synapomorphy(NamedTuple):
 
 
 def synapomorphies(
-    matrix: Matrix, forest: Forest, splits: Sequence[int], outgroup: int = 0
+    matrix: Matrix,
+    forest: Forest,
+    splits: Sequence[int],
+    outgroup: int = 0,
+    criterion: Criterion = PLAIN,
 ) -> list[Synapomorphy]:
     """The changes that are unambiguous on every tree, rooted on `outgroup`, by split and character.
 
-    A split that some tree lacks has none.
+    A split that some tree lacks has none. With inapplicable cells, a character must apply at both
+    ends of the stem. Where gaps are a state, `ParsimonyCharacters.gap_states` has its number.
     """
     n = matrix.n_taxa
     table = SplitTable.of(forest)
@@ -38,7 +44,7 @@ def synapomorphies(
     shape = (len(splits), matrix.n_characters)
     inner, outer = np.zeros(shape, np.uint32), np.zeros(shape, np.uint32)
     certain = np.broadcast_to(matrix.active, shape).copy()
-    for trees, columns, sets in possible_states(matrix, forest):
+    for trees, columns, sets in possible_states(matrix, forest, criterion):
         rows = np.arange(len(sets))[:, None]
         below = sets[rows, nodes[trees]]
         above = sets[rows, forest.parents[trees][rows, nodes[trees]]]

@@ -14,12 +14,14 @@ from cladebench.engines.parsimony.synapomorphies import Synapomorphy, synapomorp
 from cladebench.engines.protocol import Task
 from cladebench.formats.tables import taxon_list, tsv, tsv_lines
 from cladebench.models.criterion import Criterion
+from cladebench.models.parsimony import ParsimonyCharacters
 
 
 def _fit_tables(matrix: Matrix, kept: Forest, telling: Forest, criterion: Criterion) -> Files:
     """Steps, CI and RI by character, and by kept tree."""
-    fit, steps = Fit.of(matrix, kept), Fit.of(matrix, telling).steps
-    known = np.where(np.isin(np.arange(matrix.n_characters), list(matrix.unsupported)), np.nan, 1)
+    fit, steps = Fit.of(matrix, kept, criterion), Fit.of(matrix, telling, criterion).steps
+    known = np.where(ParsimonyCharacters.of(matrix, criterion).undefined, np.nan, 1)
+    known[list(matrix.unsupported)] = np.nan
     measures = {
         "least_possible": fit.least,
         "most_possible": fit.most,
@@ -38,7 +40,7 @@ def _fit_tables(matrix: Matrix, kept: Forest, telling: Forest, criterion: Criter
     }
     trees = {
         "tree": range(1, len(kept) + 1),
-        "score": fit.score(criterion),
+        "score": fit.score,
         "length": fit.length,
         "ci": fit.consistency,
         "ri": fit.retention,
@@ -47,11 +49,18 @@ def _fit_tables(matrix: Matrix, kept: Forest, telling: Forest, criterion: Criter
     return {"characters.tsv": tsv(columns), "trees.tsv": tsv(trees)}
 
 
-def _synapomorphy_table(matrix: Matrix, changes: Iterable[Synapomorphy]) -> str:
+def _synapomorphy_table(
+    matrix: Matrix, changes: Iterable[Synapomorphy], criterion: Criterion
+) -> str:
+    gap_states = ParsimonyCharacters.of(matrix, criterion).gap_states
+
+    def state_name(character: int, state: int) -> str:
+        return "-" if state == gap_states[character] else matrix.state_name(character, state)
+
     rows: list[list[object]] = [["split", "character", "name", "from", "to"]]
     for each in changes:
         ends = [
-            " or ".join(matrix.state_name(each.character, state) for state in members(states))
+            " or ".join(state_name(each.character, state) for state in members(states))
             for states in (each.before, each.after)
         ]
         name = matrix.labels.get(each.character)
@@ -67,5 +76,6 @@ def parsimony_tables(task: Task, analysis: Analysis, criterion: Criterion, outgr
     assert analysis.trees is not None
     matrix, splits = task.matrix, sorted(analysis.consensus.splits)
     telling = telling_trees(task, analysis, criterion, splits)
-    changes = _synapomorphy_table(matrix, synapomorphies(matrix, telling, splits, outgroup))
+    found = synapomorphies(matrix, telling, splits, outgroup, criterion)
+    changes = _synapomorphy_table(matrix, found, criterion)
     return _fit_tables(matrix, analysis.trees, telling, criterion) | {"synapomorphies.tsv": changes}

@@ -12,8 +12,20 @@ from cladebench.compiled.jit import inline, inner, kernel
 from cladebench.compiled.lanes import item
 from cladebench.compiled.random_kernels import below, scramble
 from cladebench.compiled.references import by_reference
-from cladebench.engines.parsimony.coding import BLOCK, Coded
-from cladebench.engines.parsimony.set_kernels import refresh, rescore, settle
+from cladebench.engines.parsimony.coding import Coded
+from cladebench.engines.parsimony.cost_kernels import best_states
+from cladebench.engines.parsimony.fitch_kernels import ONE
+from cladebench.engines.parsimony.rows import (
+    BLOCK,
+    MAY_APPLY,
+    MAY_NOT,
+    PLANE,
+    WORD,
+    CostLayout,
+    GapLayout,
+)
+from cladebench.engines.parsimony.screen_kernels import settle
+from cladebench.engines.parsimony.set_kernels import refresh, rescore
 from cladebench.engines.parsimony.tbr_kernels import list_moves
 from cladebench.engines.parsimony.tree_kernels import (
     copy_tree,
@@ -22,10 +34,19 @@ from cladebench.engines.parsimony.tree_kernels import (
     sibling,
     tip_count,
 )
-from cladebench.engines.parsimony.workspace import DOWN, LEFT, PARENT, RIGHT, TIE, UP, Work, row
+from cladebench.engines.parsimony.workspace import (
+    DOWN,
+    LEFT,
+    PARENT,
+    RELATIVE_TIE,
+    RIGHT,
+    TIE,
+    UP,
+    Work,
+    row,
+)
 
 _MOVES_PER_CUT = 12  # ties to look at, so that a part that can go anywhere does not take all day
-_WORDS = BLOCK // 64  # in one plane of a block
 
 
 class Seen(NamedTuple):
@@ -33,7 +54,8 @@ class Seen(NamedTuple):
 
     fewest, most: int64 (characters), the range of each one's extra steps.
     stems: uint64 (changes), for each change that is watched, the hash of its clade.
-    columns: int64 (changes, 2), where its character's columns start and end.
+    characters: int64 (changes), its character.
+    columns: int64 (changes, 2), where that character's columns start and end.
     patterns: uint64 (changes, capacity), hashes of its character's state sets in the four subtrees
         round the stem, which decide the states at both ends. Unused places hold 0.
     """
@@ -41,6 +63,7 @@ class Seen(NamedTuple):
     fewest: np.ndarray
     most: np.ndarray
     stems: np.ndarray
+    characters: np.ndarray
     columns: np.ndarray
     patterns: np.ndarray
 
@@ -55,14 +78,26 @@ def measure(coded: Coded, work: Work, hashes: np.ndarray) -> float:
 
 
 @inline
+def _presence(
+    gaps: GapLayout | None, sets: np.ndarray, word: int, block: int, bit: np.uint64
+) -> np.uint64:
+    """Two bits: whether a column may apply at the top of a subtree, and whether it may not."""
+    if gaps is None:
+        return np.uint64(0)
+    at = word + gaps.start + block * gaps.width
+    return item(sets, at + MAY_APPLY) >> bit & ONE | (item(sets, at + MAY_NOT) >> bit & ONE) << ONE
+
+
+@inline
 def _states(coded: Coded, work: Work, start: int, first: int, last: int) -> np.uint64:
     """A hash of some columns' states in the row at `start`."""
     sets, found = work.sets, np.uint64(1)
     for column in range(first, last):
-        block, bit = column // BLOCK, np.uint64(column % 64)
-        offset = start + column % BLOCK // 64
-        for plane in range(coded.blocks[block], coded.blocks[block + 1], _WORDS):
-            found = found * np.uint64(3) + (item(sets, offset + plane) >> bit & np.uint64(1))
+        block, bit = column // BLOCK, np.uint64(column % WORD)
+        offset = start + column % BLOCK // WORD
+        for plane in range(coded.blocks[block], coded.blocks[block + 1], PLANE):
+            found = found * np.uint64(3) + (item(sets, offset + plane) >> bit & ONE)
+        found = found * np.uint64(5) + _presence(coded.gaps, sets, offset, block, bit)
     return scramble(found)
 
 
@@ -75,6 +110,16 @@ def _pattern(coded: Coded, work: Work, node: int, first: int, last: int) -> np.u
     outside = _states(coded, work, row(sets, DOWN, sibling(tree, node)), first, last)
     outside += _states(coded, work, row(sets, UP, tree[PARENT, node]), first, last)
     return scramble(inside) + outside | np.uint64(1)
+
+
+@inline
+def _ends(costs: CostLayout | None, work: Work, node: int, index: int) -> np.uint64:
+    """A hash of the states that a step matrix allows at each end of the edge above a node."""
+    if costs is None:
+        return ONE
+    below, above = row(work.sets, DOWN, node), row(work.sets, UP, node)
+    inside = best_states(costs, work, below, above, index)
+    return scramble(scramble(inside) + best_states(costs, work, above, below, index)) | ONE
 
 
 @inline
@@ -109,7 +154,9 @@ def _is_news(coded: Coded, work: Work, seen: Seen, hashes: np.ndarray) -> bool:
             while node < len(hashes) and hashes[node] != seen.stems[change]:
                 node += 1
         pattern = np.uint64(2)  # for a tree without the clade; all others are odd
-        if node < len(hashes):
+        if node < len(hashes) and seen.characters[change] >= len(coded.span):
+            pattern = _ends(coded.costs, work, node, seen.characters[change] - len(coded.span))
+        elif node < len(hashes):
             pattern = _pattern(coded, work, node, seen.columns[change, 0], seen.columns[change, 1])
         news |= _add(seen.patterns, change, pattern)
     return news
@@ -150,7 +197,7 @@ def walk(
     """
     coded, work, trial = by_reference(coded), by_reference(work), by_reference(trial)
     seen = by_reference(seen)
-    margin = TIE * (1 + 1e-5 * settle(coded, work))
+    margin = TIE * (1 + RELATIVE_TIE * settle(coded, work))
     edges = work.tree.shape[1] - 1
     count, beaten = 0, False
     first = below(work.stream, edges)

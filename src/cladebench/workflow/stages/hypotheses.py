@@ -12,6 +12,7 @@ from cladebench.formats.results import read_analysis, versioned_json
 from cladebench.influence.branches import map_character
 from cladebench.influence.fits import sampled_model_logs
 from cladebench.influence.table import FIRST_TREES, Influence, Side, influence, until_settled
+from cladebench.models.criterion import PLAIN
 from cladebench.tables.placement import (
     CHANGES,
     CHARACTERS,
@@ -70,7 +71,8 @@ def _side(lone: LoneMatrix, counting: str | None, variant: Variant, count: int) 
     assert model and sample.trees is not None and sample.trace is not None
     logs = sampled_model_logs(matrix, sample.trees, sample.trace.get("shape"), model)
     optimal = lone.analysis(variant._replace(method=counting)).trees if counting else None
-    return Side.of(matrix, sample.trees, sample.trace["run"], logs, optimal)
+    criterion = lone.engines[counting].criterion if counting else None
+    return Side.of(matrix, sample.trees, sample.trace["run"], logs, optimal, criterion or PLAIN)
 
 
 def weigh_characters(
