@@ -15,6 +15,7 @@ from cladebench.engines.parsimony.scoring import Fit
 from cladebench.simulate.evolution import evolve
 from cladebench.simulate.generators import hky as hky_generator
 from cladebench.simulate.generators import mk as mk_generator
+from cladebench.simulate.hierarchy import ABSENT, regions
 from cladebench.simulate.matrices import simulate_matrix as simulate_like
 from cladebench.simulate.missing import missing_cells
 from cladebench.simulate.settings import MissingSettings, TreeSettings
@@ -184,3 +185,37 @@ def test_grids_and_distributions():
     assert len(grid(recipe)) == 4
     rates = [drawn(grid(recipe)[0][1], seed)[0]["rate"] for seed in range(500)]
     assert np.percentile(rates, [0, 50, 100]) == pytest.approx([1, 2, 3], abs=0.12)
+
+
+def test_a_region_starts_at_each_gain():
+    [tree] = parse_trees("((a,b),(c,d),e);")
+    ab, cd = tree.parent[0], tree.parent[2]
+    present = np.isin(np.arange(8), [0, 1, ab, 2, 4])
+    assert regions(tree, present)[[0, 1, 2, 3, 4, cd]].tolist() == [ab, ab, 2, ABSENT, 4, ABSENT]
+
+
+def test_dependent_characters_are_gaps_just_where_their_structure_is_absent():
+    given = {"hierarchy": {"controlling": 5, "dependent": 2}, "missing": {"share": 0.1}}
+    settings = SimulationSettings(**CL, **given, states={2: 1, 3: 1}, ordered=1)
+    matrix = simulate_matrix(TRILOBITES, settings)
+    assert step_bounds(matrix.cells, matrix.ordered).informative.all()
+    assert ((matrix.cells == 0) & ~matrix.gaps).sum() == round(0.1 * 22 * 55)
+    assert np.flatnonzero(matrix.gaps.any(axis=0)).tolist() == [c for c in range(15) if c % 3]
+    for dependent in (c for c in range(15) if c % 3):
+        controlling = matrix.cells[:, dependent // 3 * 3]
+        assert not matrix.cells[controlling == 1, dependent].any()
+        assert not matrix.gaps[controlling == 2, dependent].any()
+    with pytest.raises(ValueError, match="needs 60 characters"):
+        SimulationSettings(**CL, hierarchy={"controlling": 15})
+
+
+def test_a_structure_that_arises_twice_has_unrelated_states():
+    """Two tips agree by descent only if their common ancestor had the structure too."""
+    [tree] = parse_trees("(a:0.5,b:0.5,c:0.5,d:0.5);")
+    given = {"characters": 8000, "rate": 1, "hierarchy": {"controlling": 1000, "dependent": 7}}
+    cells = simulate_matrix(tree, SimulationSettings(**given)).cells[:2].reshape(2, 1000, 8)
+    a, b = cells[:, (cells[:, :, 0] == 2).all(axis=0), 1:]
+    stay = (1 + np.exp(-1)) / 2
+    inherited = stay**2 / (stay**2 + (1 - stay) ** 2)
+    expected = inherited * (1 + np.exp(-2)) / 2 + (1 - inherited) / 2
+    assert (a == b).mean() == pytest.approx(expected, abs=0.03)

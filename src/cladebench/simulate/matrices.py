@@ -12,6 +12,7 @@ from cladebench.core.tree import Tree
 from cladebench.engines.parsimony.scoring import Fit
 from cladebench.models.mk import FEWEST_SCORED, meets_coding
 from cladebench.simulate.evolution import evolve
+from cladebench.simulate.hierarchy import hierarchies
 from cladebench.simulate.missing import missing_cells
 from cladebench.simulate.settings import SimulationSettings
 
@@ -102,11 +103,17 @@ def _one_matrix(
     states = rng.choice(sizes.astype(int), settings.characters, p=shares / shares.sum())
     ordered = (rng.random(settings.characters) < settings.ordered) & (states > 2)
     blank = _blank_cells(tree, settings, source, derive_seed(seed, "missing"))
-    cells = np.zeros(blank.shape, np.uint32)
-    for kind in sorted(set(zip(states.tolist(), ordered.tolist(), strict=True))):
-        alike = (states == kind[0]) & (ordered == kind[1])
+    cells, gaps = np.zeros(blank.shape, np.uint32), np.zeros(blank.shape, bool)
+    count = settings.hierarchy.characters if settings.hierarchy else 0
+    if count:
+        family = states[:count], blank[:, :count], derive_seed(seed, "hierarchy")
+        cells[:, :count], gaps[:, :count] = hierarchies(tree, settings, *family)
+        ordered[:count] = False
+    free = np.arange(settings.characters) >= count
+    for kind in sorted(set(zip(states[free].tolist(), ordered[free].tolist(), strict=True))):
+        alike = free & (states == kind[0]) & (ordered == kind[1])
         cells[:, alike] = _kept(tree, settings, *kind, blank[:, alike], derive_seed(seed, *kind))
-    return Matrix.from_cells(tree.taxa, cells, ordered=ordered)
+    return Matrix.from_cells(tree.taxa, cells, gaps=gaps, ordered=ordered)
 
 
 def simulate_matrix(

@@ -59,6 +59,22 @@ class MissingSettings(Settings):
         return self
 
 
+class HierarchySettings(Settings):
+    """Characters that apply only where a controlling character has state 1, and are gaps elsewhere.
+
+    They come first in the matrix, each controlling character before its dependent ones.
+    """
+
+    controlling: int = Field(ge=0)
+    """The number of controlling characters, which are binary."""
+    dependent: int = Field(default=3, ge=1)
+    """The number of unordered characters that each controls. They start afresh at each gain."""
+
+    @property
+    def characters(self) -> int:
+        return self.controlling * (1 + self.dependent)
+
+
 def _mixture(value: Any) -> Any:
     return value if isinstance(value, dict) else {value: 1}
 
@@ -98,10 +114,18 @@ class SimulationSettings(Settings):
     """Simulate again until it is at most this."""
     missing: MissingSettings | None = None
     """Cells to blank."""
+    hierarchy: HierarchySettings | None = None
+    """Mk: make some of the characters depend on others, which gives inapplicable cells."""
 
     @model_validator(mode="after")
     def _fits_model(self) -> Self:
         self.refuse_unless(self.model == "mk", "model: mk", "states", "ordered")
+        self.refuse_unless(self.model == "mk", "model: mk", "hierarchy")
+        if self.hierarchy and self.hierarchy.characters > self.characters:
+            raise ValueError(
+                f"the hierarchy needs {self.hierarchy.characters} characters, and there are only "
+                f"{self.characters}"
+            )
         self.refuse_unless(self.model == "hky", "model: hky", "kappa", "frequencies")
         if abs(sum(self.frequencies.values()) - 1) > 1e-6:
             raise ValueError("frequencies must sum to 1")
