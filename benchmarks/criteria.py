@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.common import cpu_time, reference, show
 from cladebench import ParsimonySettings, read_matrix, search
-from cladebench.models.step_matrices import StepMatrix
+from cladebench.core.step_matrices import StepMatrix
 
 SEEDS = range(1, 4)
 STEP_MATRIX = StepMatrix.of([[0, 1, 2, 2], [1, 0, 1, 2], [2, 1, 0, 3], [2, 2, 3, 0]])
@@ -38,9 +38,7 @@ def with_step_matrices(matrix):
     """The matrix with a step matrix for a few of the characters that have most states."""
     states = np.bitwise_or.reduce(matrix.cells, axis=0)
     chosen = np.argsort(-(states * (states < 16)).astype(int), kind="stable")[:STEP_CHARACTERS]
-    stepped = replace(matrix)
-    object.__setattr__(stepped, "step_matrices", dict.fromkeys(chosen.tolist(), STEP_MATRIX))
-    return stepped
+    return replace(matrix, step_matrices=dict.fromkeys(chosen.tolist(), STEP_MATRIX))
 
 
 def count_hits():

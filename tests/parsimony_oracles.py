@@ -10,7 +10,7 @@ GAP = "-"
 def cell_sets(matrix, character):
     """Each cell's states and any gap, as a set. That of an unknown cell is empty."""
     sets = []
-    cells = (matrix.cells | matrix.states_beside_gaps())[:, character].tolist()
+    cells = (matrix.cells | matrix.beside_gaps)[:, character].tolist()
     for taxon, cell in enumerate(cells):
         states = {state for state in range(cell.bit_length()) if cell >> state & 1}
         if states and matrix.ordered[character]:

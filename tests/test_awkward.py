@@ -117,9 +117,7 @@ OVERRIDES = {
     "--include": {"include": "all"},
     "--weights": {"weights": {"all": 1}},
     "--restore": {"restore": "Alvora"},
-    "--gaps-as-missing": {"gaps_as_missing": True},
 }
-GAPPED = BODY.replace("000000", "00-000")
 
 
 @pytest.mark.parametrize(
@@ -129,9 +127,6 @@ GAPPED = BODY.replace("000000", "00-000")
         ("ordering-misspelt-block.nex", "line 14: .*ASUMPTIONS", "--unordered"),
         ("ordering-misspelt-command.nex", "line 14: 'typset'", "--unordered"),
         ("unknown-link.nex", "line 15: .*'M9'", "--unordered"),
-        ("tnt-gaps-as-state.tnt", "line 1: .*gaps as a state", "--gaps-as-missing"),
-        (nexus("begin paup; pset gapmode=new; end;", body=GAPPED), "GAPMODE", "--gaps-as-missing"),
-        (nexus("options gapmode=newstate;", body=GAPPED), "outside", "--gaps-as-missing"),
         (nexus("exclude 2;"), "line 13", "--include"),
         (nexus("delete Alvora Brenix;"), "line 13", "--restore"),
         (nexus("wtset * w = 2: 1\nbegin paup; end;"), "line 13", "--weights"),
@@ -194,20 +189,6 @@ def test_a_nine_far_above_the_other_states():
         assert written_rows(parse_matrix(nexus_matrix(matrix))) == [row, *ROWS[1:]]
     assert "--nine missing" in read("nine-for-missing.nex", unordered="1").notes[0]
     assert not read("nine-for-missing.nex", exclude="1").notes
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "usertype.nex",
-        TNT + "smatrix =0 (hop) 0/2 3; smatrix +0 0;",
-        TNT + "cstree 0 = 0-1-2;",
-        TNT + "ccode ( 0; costs 0 = 0/2 3;",
-    ],
-)
-def test_step_matrices_are_marked(source):
-    unsupported = read(source).unsupported
-    assert list(unsupported) == [0] and unsupported[0].startswith("step matrix")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Inapplicable cells, gaps as a state, extended weights and step matrices."""
 
 import subprocess
-from copy import copy
 from dataclasses import replace
 from itertools import product
 
@@ -20,18 +19,23 @@ from cladebench import (
     read_trees,
     search,
 )
+from cladebench.compare.wildcards import find_wildcards
 from cladebench.core.characters import with_ranges
 from cladebench.core.constraints import build_constraints, random_tree
+from cladebench.core.step_matrices import StepMatrix
 from cladebench.core.tree import Forest, Tree, is_trivial
+from cladebench.engines.parsimony.challenges import step_ranges, telling_trees
 from cladebench.engines.parsimony.coding import Columns
 from cladebench.engines.parsimony.neighbour_kernels import bound_splits, rearrange
 from cladebench.engines.parsimony.scoring import Fit, character_steps
 from cladebench.engines.parsimony.search import Searcher, Ties, all_ties, as_forest
+from cladebench.engines.parsimony.synapomorphies import synapomorphies
+from cladebench.engines.parsimony.tables import parsimony_tables
 from cladebench.engines.parsimony.workspace import kernel_tree
+from cladebench.engines.protocol import Task
 from cladebench.engines.registry import engine_for
 from cladebench.formats.tree_writers import newick
 from cladebench.models.criterion import Criterion, Extension
-from cladebench.models.step_matrices import StepMatrix
 
 INAPPLICABLE = Criterion(gaps="inapplicable")
 KINDS = [  # the treatment of gaps, and whether some characters have step matrices
@@ -48,13 +52,6 @@ CONSTRAINTS = [
     {},
     {"forbid": [["t2", "t3"], ["t4", "t5", "t6"]]},
 ]
-
-
-def extend(matrix, **more):
-    matrix = copy(matrix)
-    for key, value in more.items():
-        object.__setattr__(matrix, key, value)
-    return matrix
 
 
 def gapped(*columns, **given):
@@ -86,7 +83,7 @@ def real_like(rng, n, count, step_matrices=False, gaps=None):
         weights=rng.choice([1, 1, 2, 0.5][: rng.integers(2, 5)], count).astype(float),
     )
     costs = {int(c): random_costs(rng, rng.integers(4, 6)) for c in stepped}
-    return extend(matrix, step_matrices=costs, states_beside_gaps=lambda: beside)
+    return replace(matrix, step_matrices=costs, beside_gaps=beside)
 
 
 def rooted_on(tree, side):
@@ -296,7 +293,7 @@ def test_step_matrices_give_phangorns_scores(tmp_path):
     words = ["Rscript", ROOT / "tests/sankoff.R", *(f"costs{n}.txt" for n in range(len(costs)))]
     printed = subprocess.check_output(words, cwd=tmp_path, text=True).splitlines()
     for each, line in zip(costs, printed, strict=True):
-        stepped = extend(matrix, step_matrices=dict.fromkeys(range(30), each))
+        stepped = replace(matrix, step_matrices=dict.fromkeys(range(30), each))
         assert character_steps(stepped, tree)[0].tolist() == list(map(float, line.split()))
 
 
@@ -353,7 +350,7 @@ def test_step_matrices_that_cannot_be_scored_are_refused(costs, message):
 
 
 def test_inapplicable_cells_in_a_step_matrix_are_refused():
-    matrix = extend(gapped("00-11", "0-122"), step_matrices={1: StepMatrix.ordered(3)})
+    matrix = replace(gapped("00-11", "0-122"), step_matrices={1: StepMatrix.ordered(3)})
     with pytest.raises(CladebenchError, match="characters 2 have both a step matrix and gaps"):
         search(matrix, ParsimonySettings(gaps="inapplicable"))
 
@@ -364,7 +361,8 @@ def test_step_matrices_that_spell_out_the_usual_costs_change_nothing(weighting):
     plain = random_matrix(np.random.default_rng(5), 9, 25)
     plain = replace(plain, cells=with_ranges(plain.cells, plain.ordered))
     usual = {True: StepMatrix.ordered(4), False: StepMatrix.of(1 - np.eye(4))}
-    spelt = extend(plain, step_matrices={c: usual[plain.ordered[c]] for c in range(0, 25, 2)})
+    costs = {c: usual[plain.ordered[c]] for c in range(0, 25, 2)}
+    spelt = replace(plain, step_matrices=costs, ordered=plain.ordered & (np.arange(25) % 2 == 1))
     settings = ParsimonySettings(support=["symmetric", "bremer"], replicates=200, **weighting)
     first, second = search(plain, settings), search(spelt, settings)
     assert first.facts.score == pytest.approx(second.facts.score)
@@ -397,7 +395,7 @@ def test_an_edge_collapses_unless_a_character_needs_it(gaps, step_matrices):
     rng, criterion, outcomes = np.random.default_rng(1), Criterion(gaps=gaps), set()
     for seed in range(10):
         matrix = real_like(rng, 12, 6, step_matrices, gaps)
-        matrix = extend(matrix, ordered=np.zeros(6, bool))
+        matrix = replace(matrix, ordered=np.zeros(6, bool))
         searcher = Searcher(Columns.of(matrix, criterion).problem())
         ties = searcher.attempt(seed).tree
         while not isinstance(ties, Ties):
@@ -417,3 +415,54 @@ def test_an_edge_collapses_unless_a_character_needs_it(gaps, step_matrices):
             assert ties.supported[0, node] == needed.any()
             outcomes.add(needed.any())
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize(("gaps", "step_matrices"), KINDS)
+@pytest.mark.parametrize("seed", range(6))
+def test_from_one_kept_tree_steps_changes_and_wildcards_are_those_of_all(seed, gaps, step_matrices):
+    rng = np.random.default_rng(seed)
+    matrix = real_like(rng, 7, 12, step_matrices, gaps)
+    patchy = (rng.random((7, 12)) < 0.7) & (np.arange(7) > 4)[:, None]
+    matrix = replace(matrix.blanked(patchy), excluded=np.arange(12) == 0)
+    settings = ParsimonySettings(gaps=gaps, support=[], max_trees=1, **WEIGHTINGS[seed % 3])
+    criterion, task, found = settings.criterion, Task(matrix), search(matrix, settings)
+    fit = Fit.of(matrix, all_trees(matrix.taxa), criterion)
+    best = fit.score < fit.score.min() + 1e-9
+    optimal, splits = all_trees(matrix.taxa).take(best), found.consensus.splits
+
+    least, most = step_ranges(task, found, criterion)
+    assert least == pytest.approx(fit.steps[best].min(axis=0))
+    assert most == pytest.approx(fit.steps[best].max(axis=0))
+    telling = telling_trees(task, found, criterion, splits)
+    expected = synapomorphies(matrix, optimal, splits, criterion=criterion)
+    assert synapomorphies(matrix, telling, splits, criterion=criterion) == expected
+    reduced = find_wildcards(matrix, found, criterion, prune=1 << 6).consensus.splits
+    assert set(reduced) == set.intersection(*(set(t.without(["t7"]).splits()) for t in optimal))
+
+
+@pytest.mark.parametrize(
+    ("gaps", "changes"),
+    [
+        ("missing", {("4", "1", "3")}),
+        ("inapplicable", {("4", "1", "3")}),  # the third does not apply at the stem's far end
+        ("state", {("2", "0", "-"), ("3", "-", "1"), ("4", "1", "3"), ("5", "1", "-")}),
+    ],
+)
+def test_hand_worked_synapomorphies(gaps, changes):
+    """Of the last two taxa, on a tree that heavy characters fix as (t1,(t2,(t3,...(t8,t9))))."""
+    ladder = ["0" * cut + "1" * (9 - cut) for cut in range(2, 7)]
+    matrix = gapped("000000011", "0000000--", "00-----11", "111111133", "3111111--", *ladder)
+    weights = np.array([9, 1, 1, 1, 1, 9, 9, 9, 9, 9.0])
+    matrix = replace(matrix, ordered=np.isin(np.arange(10), [3, 4]), weights=weights)
+    settings = ParsimonySettings(gaps=gaps, support=[])
+    tables = parsimony_tables(Task(matrix), search(matrix, settings), settings.criterion, 0)
+    rows = [row for row in rows_of(tables["synapomorphies.tsv"]) if row["split"] == "t8,t9"]
+    assert {(r["character"], r["from"], r["to"]) for r in rows} == changes | {("1", "0", "1")}
+
+
+def test_an_excluded_character_that_the_criterion_cannot_score_has_no_steps():
+    matrix = gapped("00111", "00011", "0-122", excluded=np.array([False, False, True]))
+    matrix = replace(matrix, step_matrices={2: StepMatrix.ordered(3)})
+    found = search(matrix, ParsimonySettings(gaps="inapplicable", support=[]))
+    rows = rows_of(parsimony_tables(Task(matrix), found, INAPPLICABLE, 0)["characters.tsv"])
+    assert [row["steps_max"] for row in rows] == ["1", "1", ""]

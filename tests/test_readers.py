@@ -91,7 +91,9 @@ def test_overrides_and_what_cannot_be_analysed(tmp_path):
     more = "begin assumptions; usertype m = 2 0 1 . 1 2 .; typeset * t = m: 2; exset * e = 1; end;"
     path = tmp_path / "m.nex"
     path.write_text(nexus(PLAIN + "\ne 000", more=more, size="ntax=5 nchar=3"))
-    with pytest.raises(CladebenchError, match=r'2 \(step matrix m\).*--exclude "2"'):
+    with pytest.raises(
+        CladebenchError, match=r'2 \(step matrix m, which is asymmetric\).*--exclude "2"'
+    ):
         read_matrix(path).for_analysis()
     changes = MatrixSettings(exclude="2", include=1, ordered="3", weights={"1": 2}, delete="b")
     matrix = read_matrix(path, changes).for_analysis()

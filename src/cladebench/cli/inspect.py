@@ -8,24 +8,28 @@ from typing import Any
 import numpy as np
 
 from cladebench.cli.options import add_matrix, written_matrix
-from cladebench.core.characters import observed_states, step_bounds, with_ranges
+from cladebench.core.characters import observed_states
 from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.names import listing
+from cladebench.models.criterion import PLAIN
+from cladebench.models.parsimony import ParsimonyCharacters
 
 
 def _facts(matrix: Matrix) -> dict[str, Any]:
     """Characters count from 1. Shares are of the cells of discrete characters."""
     discrete = ~np.isin(np.arange(matrix.n_characters), list(matrix.unsupported))
     cells, gaps = matrix.cells[:, discrete], matrix.gaps[:, discrete]
-    ordered = matrix.ordered[discrete]
+    informative = ParsimonyCharacters.of(matrix, PLAIN).bounds().informative[discrete]
     states = Counter(np.bitwise_count(observed_states(cells)).tolist())
     marks = {"missing": (cells == 0) & ~gaps, "gaps": gaps, "unscored": cells == 0}
     marks["ambiguous"] = np.bitwise_count(cells) > 1
     return {
         "taxa": matrix.n_taxa,
         "characters": matrix.n_characters,
-        "informative": int(step_bounds(with_ranges(cells, ordered), ordered).informative.sum()),
+        "informative": int(informative.sum()),
         "ordered": (np.flatnonzero(matrix.ordered) + 1).tolist(),
+        "step_matrices": {c + 1: each.costs for c, each in sorted(matrix.step_matrices.items())},
+        "gaps_as_state": matrix.gaps_as_state,
         "excluded": (np.flatnonzero(matrix.excluded) + 1).tolist(),
         "weights": matrix.weights.tolist(),
         **{name: int(marked.sum()) / max(cells.size, 1) for name, marked in marks.items()},
@@ -63,13 +67,15 @@ def main(arguments: Namespace) -> None:
         "Characters": f"{matrix.n_characters} ({facts['informative']} informative, "
         f"{len(matrix.labels)} named)",
         "States": ", ".join(f"{count} with {k}" for k, count in facts["states"].items()),
-        "Cells": f"{facts['missing']:.1%} missing, {facts['gaps']:.1%} gaps (analysed as missing), "
+        "Cells": f"{facts['missing']:.1%} missing, {facts['gaps']:.1%} gaps, "
         f"{facts['ambiguous']:.1%} with several states",
         "Ordered": as_ranges(np.flatnonzero(matrix.ordered)) or "none",
         "Excluded": as_ranges(np.flatnonzero(matrix.excluded)) or "none",
         "Weights": _grouped(weights) or "all 1",
         "Deleted taxa": ", ".join(matrix.deleted) or "none",
     }
+    if matrix.step_matrices:
+        lines["Step matrix"] = as_ranges(matrix.step_matrices)
     if matrix.unsupported:
         lines["Must exclude"] = _grouped(dict(matrix.unsupported))
     for heading, text in [*lines.items(), *(("Note", note) for note in matrix.notes)]:

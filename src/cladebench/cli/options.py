@@ -16,9 +16,8 @@ from cladebench.formats.tables import listed_taxa
 TAXA = "TAXON,..."
 _RANGES = ("ordered", "unordered", "exclude", "include")
 _TAXON_LISTS = ("delete", "restore")
-_PLAIN = [
-    name for name in MatrixSettings.model_fields if name not in (*_RANGES, *_TAXON_LISTS, "weights")
-]
+_SPECIAL = (*_RANGES, *_TAXON_LISTS, "weights", "step_matrices")
+_PLAIN = [name for name in MatrixSettings.model_fields if name not in _SPECIAL]
 
 
 def positive(text: str) -> int:
@@ -42,6 +41,8 @@ def add_matrix(parser: ArgumentParser) -> None:
         form = "RANGES" if name in _RANGES else TAXA
         add(f"--{name}", action="append", default=[], metavar=form, help=meaning)
     add("--weights", "--weight", action="append", default=[], metavar="RANGES=W", help="Weights.")
+    costs = "Rows of costs, such as '5=0 1 3; 1 0 2; 3 2 0', or a tree of states: '5=((2,3)1)0'."
+    add("--step-matrices", action="append", default=[], metavar="RANGES=COSTS", help=costs)
     add_settings(parser, MatrixSettings, *_PLAIN)
 
 
@@ -58,6 +59,7 @@ def written_matrix(arguments: Namespace) -> Matrix:
     changes = given_settings(arguments, *_PLAIN, *_RANGES)
     changes |= {name: listed_taxa(vars(arguments)[name]) for name in _TAXON_LISTS}
     changes["weights"] = pairs("--weights", arguments.weights)
+    changes["step_matrices"] = pairs("--step-matrices", arguments.step_matrices)
     return read_matrix(arguments.matrix, validated(MatrixSettings, changes))
 
 

@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from cladebench.cli.inference import add_inference, analyse, method_values
 from cladebench.core.errors import InputError
 from cladebench.core.settings import validated
-from cladebench.engines.parsimony.settings import ParsimonySettings
+from cladebench.engines.parsimony.settings import CRITERION_SETTINGS, ParsimonySettings
 
-_OPTIONS = ("engine", "concavity", "support", "replicates")
+_OPTIONS = ("engine", *CRITERION_SETTINGS, "support", "replicates")
 
 
 def add_arguments(parser: ArgumentParser) -> None:

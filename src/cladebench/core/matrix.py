@@ -8,6 +8,7 @@ import numpy as np
 
 from cladebench.core.errors import InputError
 from cladebench.core.names import check_distinct, find_taxa, listing
+from cladebench.core.step_matrices import StepMatrix
 
 MAX_TAXA = 5_000
 MAX_CHARACTERS = 100_000
@@ -67,8 +68,14 @@ class Matrix:
         uint32 (taxa, characters). Bit s is set where a cell allows state s; 0 is unscored.
     gaps
         bool (taxa, characters). The unscored cells that were written as inapplicable.
+    beside_gaps
+        uint32 (taxa, characters). For a cell like {0 -}, which is unscored in `cells`, its states.
     ordered, weights, excluded
         One bool, float and bool per character.
+    step_matrices
+        For the characters that have one, which are not `ordered`.
+    gaps_as_state
+        Whether the file asks parsimony to count gaps as a state.
     symbols
         The symbol of each state.
     labels, state_labels
@@ -80,15 +87,19 @@ class Matrix:
     notes
         Parts of the file that were not used, or that changed what is analysed.
     doubts
-        What a reader leaves for the user's settings to decide. `read_matrix` returns none.
+        What a reader leaves for the user's settings to decide. `read_matrix` returns only those
+        about gaps, which each parsimony method decides.
     """
 
     taxa: tuple[str, ...]
     cells: np.ndarray
     gaps: np.ndarray
+    beside_gaps: np.ndarray
     ordered: np.ndarray
     weights: np.ndarray
     excluded: np.ndarray
+    step_matrices: Mapping[int, StepMatrix] = field(default_factory=dict)
+    gaps_as_state: bool = False
     symbols: str = SYMBOLS
     labels: Mapping[int, str] = field(default_factory=dict)
     state_labels: Mapping[int, Mapping[int, str]] = field(default_factory=dict)
@@ -104,6 +115,7 @@ class Matrix:
         count = cells.shape[1]
         plain: dict[str, Any] = {
             "gaps": np.zeros(cells.shape, bool),
+            "beside_gaps": np.zeros(cells.shape, np.uint32),
             "ordered": np.zeros(count, bool),
             "weights": np.ones(count),
             "excluded": np.zeros(count, bool),
@@ -122,6 +134,29 @@ class Matrix:
     def active(self) -> np.ndarray:
         """bool (characters): the characters that count in an analysis."""
         return ~self.excluded & (self.weights > 0)
+
+    @property
+    def has_gaps(self) -> np.ndarray:
+        """bool (characters): those with a gap in some cell, alone or beside states."""
+        return np.asarray(self.gaps.any(axis=0) | self.beside_gaps.any(axis=0))
+
+    @property
+    def stepped(self) -> list[int]:
+        """The characters that count in an analysis and have step matrices."""
+        active = self.active
+        return sorted(character for character in self.step_matrices if active[character])
+
+    def part(self, rows: Any = slice(None), columns: Any = slice(None)) -> "Matrix":
+        """This matrix with only some of its cells. The caller sees to the other fields."""
+        cells, gaps, beside = (
+            a[rows][:, columns] for a in (self.cells, self.gaps, self.beside_gaps)
+        )
+        return replace(self, cells=cells, gaps=gaps, beside_gaps=beside)
+
+    def blanked(self, chosen: np.ndarray) -> "Matrix":
+        """This matrix with the cells of bool (taxa, characters) unknown."""
+        cells, beside = (np.where(chosen, np.uint32(0), a) for a in (self.cells, self.beside_gaps))
+        return replace(self, cells=cells, gaps=self.gaps & ~chosen, beside_gaps=beside)
 
     def describe_cell(self, taxon: int, character: int) -> str:
         """A cell as it would be written: `1`, `{02}`, `?` or `-`."""
@@ -161,5 +196,4 @@ class Matrix:
         if not self.deleted:
             return self
         taxa = tuple(self.taxa[row] for row in rows)
-        cells, gaps, notes = self.cells[rows], self.gaps[rows], self.reading_notes()
-        return replace(self, taxa=taxa, cells=cells, gaps=gaps, deleted=(), notes=notes)
+        return replace(self.part(rows), taxa=taxa, deleted=(), notes=self.reading_notes())

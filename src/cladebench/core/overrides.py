@@ -7,12 +7,21 @@ import numpy as np
 from pydantic import Field
 
 from cladebench.core.errors import InputError, concerning
-from cladebench.core.matrix import Doubt, Matrix, as_ranges
+from cladebench.core.matrix import SYMBOLS, Doubt, Matrix, as_ranges
 from cladebench.core.names import find_taxa
 from cladebench.core.settings import Characters, Names, Settings
+from cladebench.core.state_costs import (
+    STEP_MATRIX,
+    StateCosts,
+    with_step_matrices,
+    with_step_matrices_checked,
+)
 
-STEP_MATRIX = "step matrix"
 _FAR_BELOW_NINE = "012345"  # a 9 beside only these states is more likely a code for "unknown"
+_GAPS_AS_STATE = (
+    "the file asks to count gaps as a state, which parsimony does unless its setting gaps says "
+    "otherwise; other methods count them as missing"
+)
 
 
 class MatrixSettings(Settings):
@@ -22,6 +31,10 @@ class MatrixSettings(Settings):
     """Characters to treat as unordered, whatever the file says."""
     ordered: Characters = ""
     """Characters to treat as ordered. Applied after `unordered`."""
+    step_matrices: dict[Characters, tuple[tuple[float, ...], ...] | str] = {}
+    """Symmetric costs by character: a row for each state from 0, such as
+    `{5: [[0, 1, 3], [1, 0, 2], [3, 2, 0]]}`, or a tree of states, such as `{9: "((2,3)1)0"}`.
+    Applied after `ordered`."""
     include: Characters = ""
     """Characters to use although the file excludes them."""
     exclude: Characters = ""
@@ -43,8 +56,6 @@ class MatrixSettings(Settings):
     nine: Literal["state", "missing", "gap"] | None = None
     """What the symbol 9 means. Unset: a state, and an ordered character whose 9 stands far above
     its other states is refused."""
-    gaps_as_missing: bool = False
-    """Count gaps as missing although the file asks to count them as a state."""
 
 
 def select_characters(ranges: str, count: int) -> np.ndarray:
@@ -66,9 +77,34 @@ def _states_written(matrix: Matrix, symbols: str) -> np.uint32:
 
 
 def _with_nines_unscored(matrix: Matrix, as_gaps: bool) -> Matrix:
-    nines = matrix.cells & _states_written(matrix, "9") > 0
-    cells = np.where(nines, np.uint32(0), matrix.cells)
-    return replace(matrix, cells=cells, gaps=matrix.gaps | nines if as_gaps else matrix.gaps)
+    nine = _states_written(matrix, "9")
+    blanked = matrix.blanked((matrix.cells | matrix.beside_gaps) & nine > 0)
+    if as_gaps:
+        return replace(blanked, gaps=matrix.gaps | (matrix.cells & nine > 0))
+    return blanked
+
+
+def _written_costs(given: tuple[tuple[float, ...], ...] | str, symbols: str) -> StateCosts:
+    """A value of the setting `step_matrices`. A command gives its rows as text: `0 1; 1 0`."""
+    if isinstance(given, str) and given.lstrip().startswith("("):
+        return StateCosts.from_tree(given)
+    symbols += "".join(symbol for symbol in SYMBOLS if symbol not in symbols.upper())
+    if isinstance(given, str):
+        rows = [row.replace(",", " ").split() for row in given.split(";") if row.strip()]
+        return StateCosts.from_words(symbols[: len(rows)], rows)
+    return StateCosts(symbols[: len(given)], given)
+
+
+def _with_given_costs(matrix: Matrix, settings: MatrixSettings) -> Matrix:
+    for ranges, given in settings.step_matrices.items():
+        try:
+            costs = _written_costs(given, matrix.symbols)
+            costs.numbered(matrix.symbols)
+        except InputError as fault:
+            raise InputError(f"step_matrices: that of character {ranges} {fault}") from None
+        chosen = np.flatnonzero(select_characters(ranges, matrix.n_characters)).tolist()
+        matrix = with_step_matrices(matrix, dict.fromkeys(chosen, costs))
+    return matrix
 
 
 def _with_nines_checked(matrix: Matrix) -> Matrix:
@@ -103,7 +139,6 @@ def _remedy(doubt: Doubt) -> str:
         "exclusion": f'--exclude and --include, which between them must cover "{which}"',
         "weights": f'--weights, which must cover "{which}"',
         "deletion": "--delete or --restore",
-        "gaps": "--gaps-as-missing",
     }
     return remedies[doubt.about]
 
@@ -112,10 +147,9 @@ def _settled(doubt: Doubt, matrix: Matrix, decided: np.ndarray | bool) -> str:
     """A note on a doubt, if the settings decide every character that it concerns."""
     undecided = ~np.broadcast_to(decided, matrix.n_characters)
     if undecided[slice(None) if doubt.characters is None else list(doubt.characters)].any():
-        in_study = "gaps_as_missing: true" if doubt.about == "gaps" else "keys of the same names"
         raise InputError(
             f"{doubt.cause}. Correct the file, or override it with {_remedy(doubt)} "
-            f"(in a study file, {in_study})"
+            "(in a study file, keys of the same names)"
         )
     return f"not used: {doubt.cause}"
 
@@ -138,23 +172,28 @@ def overridden(matrix: Matrix, settings: MatrixSettings) -> Matrix:
         deleted = set(find_taxa(matrix.deleted, matrix.taxa))
         deleted -= set(find_taxa(settings.restore, matrix.taxa))
         deleted |= set(find_taxa(settings.delete, matrix.taxa))
-    retyped = ordered | unordered
+    retyped = ordered | unordered | chosen("step_matrices", " ".join(settings.step_matrices))
     matrix = replace(
         matrix,
         ordered=matrix.ordered & ~unordered | ordered,
         excluded=matrix.excluded & ~include | exclude,
         weights=weights,
         deleted=tuple(matrix.taxa[taxon] for taxon in sorted(deleted)),
+        step_matrices={c: each for c, each in matrix.step_matrices.items() if not retyped[c]},
         unsupported={
             character: kind
             for character, kind in matrix.unsupported.items()
             if not (kind.startswith(STEP_MATRIX) and retyped[character])
         },
     )
+    matrix = _with_given_costs(matrix, settings)
     if settings.nine is None:
         matrix = _with_nines_checked(matrix)
     elif settings.nine != "state":
         matrix = _with_nines_unscored(matrix, as_gaps=settings.nine == "gap")
+    matrix = with_step_matrices_checked(matrix)
+    if matrix.gaps_as_state and matrix.has_gaps[matrix.active].any():
+        matrix = replace(matrix, notes=(*matrix.notes, _GAPS_AS_STATE))
     if not matrix.doubts:
         return matrix
     decided: dict[str, np.ndarray | bool] = {
@@ -162,7 +201,8 @@ def overridden(matrix: Matrix, settings: MatrixSettings) -> Matrix:
         "exclusion": include | exclude,
         "weights": chosen("weights", " ".join(settings.weights)),
         "deletion": bool(settings.delete or settings.restore),
-        "gaps": settings.gaps_as_missing or not matrix.gaps[:, matrix.active].any(),
     }
+    decided["gaps"] = True  # here; a parsimony method must still say what it makes of them
     notes = dict.fromkeys(_settled(each, matrix, decided[each.about]) for each in matrix.doubts)
-    return replace(matrix, notes=(*matrix.notes, *notes), doubts=())
+    left = tuple(each for each in matrix.doubts if each.about == "gaps")
+    return replace(matrix, notes=(*matrix.notes, *notes), doubts=left)

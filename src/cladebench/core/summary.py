@@ -88,6 +88,8 @@ class SearchSummary(Summary):
     ordered_fit: OrderedFit | None = None
     """Whether TNT's scores took an ordered character's fit whole, as ours do, or summed it over
     the character's binary columns. Unset if its trees could not tell the two apart."""
+    step_matrices: int = 0
+    """How many of the characters that counted have one."""
     program_score: float | None = None
     """Under extended weights, the best score as TNT printed it. `score` is our own."""
 
@@ -124,7 +126,9 @@ class SearchSummary(Summary):
         return f"Best score: {self.score:.10g}. Trees: {self.trees}."
 
     def row(self) -> dict[str, Any]:
-        own = {"score": self.score, "all_trees_kept": self.all_trees_kept, "hits": self.hits}
+        own: dict[str, Any] = {"score": self.score, "all_trees_kept": self.all_trees_kept}
+        own["hits"] = self.hits
+        own |= {"gaps": self.settings.get("gaps") or "missing", "step_matrices": self.step_matrices}
         return super().row() | own | {"steps": self.length}
 
 

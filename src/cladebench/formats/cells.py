@@ -9,7 +9,8 @@ import numpy as np
 from cladebench.core.errors import InputError
 from cladebench.core.matrix import MAX_STATES, SYMBOLS, Matrix
 
-# A cell's value is its set of states, or one of these. 0 marks a symbol that means nothing.
+# A cell's value is its set of states, one of these, or states with GAP. 0 is for a symbol
+# that means nothing.
 MISSING = 1 << 32
 GAP = 1 << 33
 MATCH = 1 << 34
@@ -72,9 +73,9 @@ class Alphabet:
 
     def settled(self, value: int) -> int:
         """The value of a cell that lists several things, perhaps a gap or `?` among them."""
-        if value >= MISSING:  # a gap counts as missing, so the cell allows any state
+        if value & MISSING:
             self.partly_missing |= value % MISSING > 0
-            return GAP if value == GAP else MISSING
+            return MISSING
         return value
 
     def _stand_in(self, group: re.Match[str]) -> str:
@@ -121,8 +122,13 @@ class Alphabet:
         if digits != sorted(digits):
             notes += (f"ordered characters follow the order of the symbols, {self.symbols}",)
         if self.partly_missing:
-            notes += ("cells that list a gap or '?' beside a state count as missing",)
-        cells, gaps = values.astype(np.uint32), values == GAP
+            notes += ("cells that list '?' beside a state count as missing",)
+        cells, state_or_gap = values.astype(np.uint32), values > GAP
+        if state_or_gap.any():
+            notes += ("cells that list a gap beside a state count as missing wherever gaps do",)
+            given["beside_gaps"] = np.where(state_or_gap, cells, np.uint32(0))
+            cells[state_or_gap] = 0
+        gaps = values == GAP
         return Matrix.from_cells(taxa, cells, gaps=gaps, symbols=self.symbols, notes=notes, **given)
 
 

@@ -41,7 +41,7 @@ def join(parts: Sequence[Part]) -> Matrix:
     spans = spans_of(parts)
     check_size(len(taxa), spans[-1].stop)
     cells = np.zeros((len(taxa), spans[-1].stop), np.uint32)
-    gaps = np.zeros(cells.shape, bool)
+    gaps, beside_gaps = np.zeros(cells.shape, bool), np.zeros_like(cells)
     labels: dict[int, str] = {}
     states: dict[int, Mapping[int, str]] = {}
     unsupported: dict[int, str] = {}
@@ -53,6 +53,7 @@ def join(parts: Sequence[Part]) -> Matrix:
             continue
         where = find_taxa(part.matrix.taxa, taxa), slice(span.start, span.stop)
         cells[where], gaps[where] = part.matrix.cells, part.matrix.gaps
+        beside_gaps[where] = part.matrix.beside_gaps
         labels |= {span[c]: label for c, label in part.matrix.labels.items()}
         states |= {span[c]: names for c, names in part.matrix.state_labels.items()}
         unsupported |= {span[c]: kind for c, kind in part.matrix.unsupported.items()}
@@ -62,6 +63,7 @@ def join(parts: Sequence[Part]) -> Matrix:
         taxa,
         cells,
         gaps=gaps,
+        beside_gaps=beside_gaps,
         symbols=max((matrix.symbols for matrix in matrices), key=len)[:MAX_STATES],
         labels=labels,
         state_labels=states,

@@ -63,6 +63,9 @@ def read_nexus(text: str) -> Matrix:
     assumptions = Assumptions(
         matrix, titled, taxa if set(taxa) >= set(matrix.taxa) else matrix.taxa
     )
+    for part, span in zip(parts, spans, strict=True):
+        if part.matrix and not matrix.symbols.startswith(part.matrix.symbols):
+            assumptions.own_symbols.update(span)
     unused = []
     for name, listed, index in later:
         assumptions.enter(spans[index], program=name in _PROGRAM_BLOCKS)

@@ -13,10 +13,11 @@ from cladebench.core.characters import is_variable, step_bounds
 from cladebench.core.errors import InputError
 from cladebench.core.matrix import Assumption, Doubt, Matrix
 from cladebench.core.names import listing
-from cladebench.core.overrides import STEP_MATRIX
+from cladebench.core.state_costs import STEP_MATRIX, UNNAMED, refusal, with_step_matrices
 from cladebench.formats.commands import WEIGHT, Command, in_full, unquote, whole_number
 from cladebench.formats.nexus_characters import title_key
 from cladebench.formats.nexus_lists import by_name, select, vector_values, word_key
+from cladebench.formats.nexus_user_types import user_type_costs
 
 CHANGES: dict[str, Assumption] = {
     "ctype": "ordering",
@@ -83,7 +84,10 @@ class Assumptions:
         self.stored: dict[tuple[str, str], _Set] = {}
         self.in_program = False
         self.analysed = False
-        self.gaps_as_state: Doubt | None = None
+        self.gaps_as_state = False
+        self.own_symbols: set[int] = (
+            set()
+        )  # characters of a block that numbers its states otherwise
         self.notes: list[str] = []
         self.doubts: list[Doubt] = []
 
@@ -97,7 +101,7 @@ class Assumptions:
         keyword = ALIASES.get(keyword, keyword)
         self.analysed |= bool(_ANALYSIS.fullmatch(keyword))
         too_late = keyword in (*CHANGES, "assume") or (
-            self.in_program and keyword in (*SETS, "options", "pset")
+            self.in_program and keyword in (*SETS, "options", "pset", "usertype")
         )
         if self.analysed and too_late:
             self.notes.append(
@@ -146,11 +150,7 @@ class Assumptions:
     def _options(self, command: Command) -> None:
         given = command.options(["deftype", "gapmode", "mstaxa"])
         if "gapmode" in given:
-            cause = f"line {command.line()}: GAPMODE asks to count gaps as a state"
-            as_state = given["gapmode"].lower().startswith("n")
-            self.gaps_as_state = (
-                Doubt("gaps", f"{cause}, which cannot be done") if as_state else None
-            )
+            self.gaps_as_state = given["gapmode"].lower().startswith("n")
         if given.get("mstaxa", "u").lower()[0] in "pv":
             self.notes.append("MSTAXA is not used: a cell with several states adds no step")
         if "deftype" in given:
@@ -234,6 +234,12 @@ class Assumptions:
         return select(words, range(len(self.taxa)), self.taxon_sets)
 
     def _discrete(self, chosen: np.ndarray, span: range) -> list[int]:
+        """Some characters that were found to be constant or uninformative if they are plain."""
+        other_type = ~np.isin(self.current_types(), ["ord", "unord"]) & is_variable(self._cells())
+        if (chosen & (other_type | self.matrix.has_gaps & self.gaps_as_state))[span].any():
+            raise InputError(
+                "list the characters, since some have step matrices or gaps as a state"
+            )
         return [c for c in span if chosen[c] and c not in self.matrix.unsupported]
 
     def _cells(self) -> np.ndarray:
@@ -282,17 +288,25 @@ class Assumptions:
             deleted = set(range(len(self.taxa))) if only else self.deleted
             self.deleted = deleted - set(self._taxa(listed.body))
 
-    def _step_matrices(self) -> dict[int, str]:
-        """The characters of any type but `ord` and `unord`, each with a description."""
-        found = {}
-        for character, name in enumerate(self.current_types().tolist()):
-            if name not in ("ord", "unord"):
-                known = word_key(name) in self.user_types or name.lower().startswith(
-                    _BUILT_IN_TYPES
-                )
-                undefined = "" if known else ", which the file does not define"
-                found[character] = f"{STEP_MATRIX} {name}{undefined}"
-        return found
+    def _with_type(self, matrix: Matrix, name: str) -> Matrix:
+        """The matrix with the costs of a type, or with the reason that they cannot be used."""
+        chosen = np.flatnonzero(self.current_types() == name).tolist()
+        try:
+            if word_key(name) not in self.user_types:
+                raise InputError("the file does not define")
+            if self.own_symbols.intersection(chosen):
+                raise InputError("is for a matrix whose symbols differ from the file's others")
+            costs = user_type_costs(self.user_types[word_key(name)])
+        except InputError as fault:
+            built_in = name.lower().startswith(_BUILT_IN_TYPES)
+            kind = f"{STEP_MATRIX} {name}" if built_in else refusal(name, fault)
+            return replace(
+                matrix, unsupported=dict.fromkeys(chosen, kind) | dict(matrix.unsupported)
+            )
+        if UNNAMED in costs.symbols:
+            note = f"in CSTREE {name}, a node without a symbol is a state that only ancestors have"
+            matrix = replace(matrix, notes=(*matrix.notes, note))
+        return with_step_matrices(matrix, dict.fromkeys(chosen, costs), name)
 
     def result(self) -> Matrix:
         """The matrix with everything applied."""
@@ -301,16 +315,19 @@ class Assumptions:
             names = listing(list(self.unused_sets.values()))
             notes.append(f"not used, since no * marks them as current: {names}")
         deleted = [self.taxa[index] for index in sorted(self.deleted)]
-        return replace(
+        matrix = replace(
             self.matrix,
             ordered=np.asarray(self.current_types() == "ord", bool),
             weights=self.weights,
             excluded=self.excluded,
-            unsupported=self._step_matrices() | dict(self.matrix.unsupported),
+            gaps_as_state=self.gaps_as_state,
             deleted=tuple(name for name in deleted if name in self.matrix.taxa),
             notes=(*self.matrix.notes, *notes),
-            doubts=(*self.doubts, *filter(None, [self.gaps_as_state])),
+            doubts=tuple(self.doubts),
         )
+        for name in sorted(set(self.current_types().tolist()) - {"ord", "unord"}):
+            matrix = self._with_type(matrix, name)
+        return matrix
 
 
 def _columns(span: range | str) -> range:

@@ -38,17 +38,22 @@ def load_matrix(path: Path) -> Matrix:
         values = {name: stored[name] for name in stored if name != "format_version"}
     for name in values.keys() & _adapters().keys():
         values[name] = _adapters()[name].validate_json(values[name].tobytes())
-    return Matrix(**values)
+    return Matrix.from_cells(**values)  # which fills any field that is newer than the file
 
 
-def matrix_digest(matrix: Matrix) -> str:
+def matrix_digest(matrix: Matrix, gaps_count: bool = False) -> str:
     """A hash of all that an engine sees of a matrix. The names of characters are not part of it.
 
     Stored analyses are known by it, so it must stay the same from release to release.
+    `gaps_count`: the engine does not take gaps as missing, and so tells {0 -} from ?.
     """
     digest = hashlib.sha256(json.dumps(matrix.taxa).encode())
     digest.update(matrix.cells.astype("<u4").tobytes())
     digest.update(matrix.weights.astype("<f8").tobytes())
     for marks in (matrix.gaps, matrix.ordered, matrix.excluded):
         digest.update(marks.astype(bool).tobytes())
+    if used := [(c, matrix.step_matrices[c].costs) for c in matrix.stepped]:
+        digest.update(json.dumps(used).encode())
+    if gaps_count:
+        digest.update(matrix.beside_gaps.astype("<u4").tobytes())
     return digest.hexdigest()

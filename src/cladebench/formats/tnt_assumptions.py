@@ -3,15 +3,18 @@
 import difflib
 import re
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from cladebench.core.characters import observed_states
 from cladebench.core.errors import InputError
-from cladebench.core.matrix import Assumption, Doubt, Matrix
+from cladebench.core.matrix import Assumption, Doubt, Matrix, as_ranges
 from cladebench.core.names import find_taxa
-from cladebench.core.overrides import STEP_MATRIX
+from cladebench.core.state_costs import StateCosts, refusal, with_step_matrices
 from cladebench.formats.commands import WEIGHT, Command
 from cladebench.formats.tnt_commands import arguments_of, is_command
+from cladebench.formats.tnt_costs import drawn_costs, listed_costs
 
 CCODE = re.compile(
     r"(?<![\w.])cc(?:o|od|ode)?\s*[-+\[\]()/][-+\[\]()/\s]*+[\d.{#%']", re.IGNORECASE
@@ -75,6 +78,13 @@ def stray_doubts(command: Command, why: str = "") -> list[Doubt]:
     return ccode_doubts(arguments, cause) if name == "ccode" else [Doubt("deletion", cause)]
 
 
+class _Costs(NamedTuple):
+    """A character's costs as the file gives them: a list, or the drawing of a `cstree`."""
+
+    text: str
+    drawn: bool = False
+
+
 class TntAssumptions:
     """Applies the commands that follow a matrix, up to the first search."""
 
@@ -88,6 +98,9 @@ class TntAssumptions:
         }
         self.deleted = np.zeros(matrix.n_taxa, bool)
         self.groups: dict[str, str] = {}
+        self.step_matrices: dict[str, str] = {}  # each one's list of costs, by number and by name
+        self.costs: dict[int, _Costs] = {}
+        self.declared = np.zeros(matrix.n_characters, bool)  # ever named by `ccode (`
         self.ended_by = ""
         self.notes: list[str] = []
         self.doubts: list[Doubt] = []
@@ -100,7 +113,7 @@ class TntAssumptions:
             ("taxcode", 4): self._taxcode,
             ("smatrix", 2): self._smatrix,
             ("costs", 3): self._own_costs,
-            ("cstree", 3): self._own_costs,
+            ("cstree", 3): lambda _: self._cstree(command.text),
         }
         name, change = next(
             ((name[0], change) for name, change in changes.items() if is_command(command, *name)),
@@ -171,23 +184,73 @@ class TntAssumptions:
                 for scope in self._characters(word):
                     for name, value in current.items():
                         self.columns[name][scope] = value
+                    self.declared[scope] |= bool(current.get("sankoff"))
         if waiting:
             raise InputError(f"no characters follow the weight {waiting}")
 
-    def _mark_step_matrix(self, text: str) -> None:
+    def _marked(self, text: str) -> list[int]:
+        """The characters of a list, which from now on have step matrices."""
+        chosen = np.zeros(self.matrix.n_characters, bool)
         for word in _CCODE_WORD.findall(text):
             for scope in self._characters(word):
-                self.columns["sankoff"][scope] = True
+                chosen[scope] = True
+        if not chosen.any():
+            raise InputError("no characters are listed")
+        self.columns["sankoff"] |= chosen
+        return np.flatnonzero(chosen).tolist()
 
     def _smatrix(self, text: str) -> None:
-        """`smatrix =N costs` defines a step matrix, and `smatrix +N characters` applies it."""
-        if applied := re.match(r"\+\s*\w+(.*)", text, re.DOTALL):
-            self._mark_step_matrix(applied[1])
+        """`smatrix =N (name) costs` defines a step matrix. `smatrix +N characters` applies it."""
+        if defined := re.fullmatch(r"=\s*(\d+)\s*(?:\(([^()]*)\))?(.*)", text, re.DOTALL):
+            *keys, costs = defined.groups()
+            self.step_matrices |= {key.strip().lower(): costs for key in keys if key}
+        elif applied := re.fullmatch(r"\+\s*(\w+)(.*)", text, re.DOTALL):
+            for character in self._marked(applied[2]):
+                self.costs.pop(character, None)
+                if applied[1].lower() in self.step_matrices:
+                    self.costs[character] = _Costs(self.step_matrices[applied[1].lower()])
+        elif not re.fullmatch(r"[\w\s]*", text):  # which only asks to see some
+            raise InputError(f"{text[:30]!r} is not understood")
 
     def _own_costs(self, text: str) -> None:
-        """`costs characters = costs`, or `cstree characters = tree`."""
-        if "=" in text:
-            self._mark_step_matrix(text.partition("=")[0])
+        """`costs characters = costs`, which adds to any that they have."""
+        listed, equals, costs = text.partition("=")
+        if not equals and re.search("[/>]", text):
+            raise InputError("expected characters, '=' and costs")
+        for character in self._marked(listed) if equals else ():
+            before = self.costs.get(character, _Costs(""))
+            self.costs[character] = before._replace(text=f"{before.text} {costs}")
+
+    def _cstree(self, whole: str) -> None:
+        """`cstree characters = drawing`. In a drawing, each mark's column matters."""
+        head, equals, drawing = whole.partition("=")
+        indent = " " * len(f"{head}=".rpartition("\n")[2].expandtabs())
+        listed = arguments_of(Command(head, 0))
+        for character in self._marked(listed) if equals else ():
+            self.costs[character] = _Costs(indent + drawing, drawn=True)
+
+    def _with_costs(self, matrix: Matrix) -> Matrix:
+        """The matrix with its step matrices, or with the reasons that they cannot be used."""
+        present = observed_states(matrix.cells | matrix.beside_gaps).tolist()
+        found: dict[int, StateCosts] = {}
+        refused = {}
+        for character in np.flatnonzero(self.columns["sankoff"]).tolist():
+            try:
+                if character not in self.costs:
+                    raise InputError("the file does not define")
+                text, drawn = self.costs[character]
+                facts = present[character], matrix.ordered[character]
+                found[character] = drawn_costs(text) if drawn else listed_costs(text, *facts)
+            except InputError as fault:
+                refused[character] = refusal("", fault)
+        notes = matrix.notes
+        if unsure := [character for character in found if not self.declared[character]]:
+            notes += (
+                f"the costs of character {as_ranges(unsure)} are used, although no 'ccode (' "
+                "turns them on",
+            )
+        matrix = replace(matrix, unsupported=refused | dict(matrix.unsupported), notes=notes)
+        return with_step_matrices(matrix, found)
 
     def _taxcode(self, text: str) -> None:
         inactive = False
@@ -202,14 +265,13 @@ class TntAssumptions:
     def result(self) -> Matrix:
         """The matrix with everything applied."""
         matrix, columns = self.matrix, self.columns
-        stepwise = dict.fromkeys(np.flatnonzero(columns["sankoff"]).tolist(), STEP_MATRIX)
-        return replace(
+        matrix = replace(
             matrix,
             ordered=columns["ordered"],
             excluded=columns["excluded"],
             weights=columns["weights"],
-            unsupported=stepwise | dict(matrix.unsupported),
             deleted=tuple(matrix.taxa[row] for row in np.flatnonzero(self.deleted)),
             notes=(*matrix.notes, *dict.fromkeys(self.notes)),
             doubts=tuple(self.doubts),
         )
+        return self._with_costs(matrix)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cladebench.core.errors import InputError, concerning
-from cladebench.core.matrix import MAX_STATES, Doubt, Matrix, check_size
+from cladebench.core.matrix import MAX_STATES, Matrix, check_size
 from cladebench.core.names import as_words, listing, name_key, positions_among, suggestion
 from cladebench.formats.cells import MISSING, Alphabet, CellError, refuse_odd_letters
 from cladebench.formats.commands import Command, whole_number
@@ -122,17 +122,14 @@ def _read_matrix(command: Command, default: str) -> Matrix:
     return refuse_odd_letters(alphabet.matrix(*rows, unsupported=unsupported))
 
 
-def _gaps_as_state(commands: Sequence[Command], matrix: Command) -> list[Doubt]:
-    """A doubt if `nstates`, or the head of a discrete block, makes gaps a state."""
-    lines = []
+def _gaps_as_state(commands: Sequence[Command], matrix: Command) -> bool:
+    """Whether `nstates`, or the head of a discrete block, makes gaps a state."""
+    asked = False
     for command in commands:
         if is_command(command, "nstates") and (said := re.search(r"(?i)(no)?gap", command.text)):
-            lines = [] if said[1] else [command.line()]
-    for mark in _block_heads(matrix.text):
-        if re.search(r"(?i)\bgap", mark[1] or "") and not _kind(mark[1]):
-            lines.append(matrix.line(mark.end()))
-    cause = "the file asks to count gaps as a state, which cannot be done"
-    return [Doubt("gaps", f"line {line}: {cause}") for line in lines[:1]]
+            asked = not said[1]
+    heads = [mark[1] or "" for mark in _block_heads(matrix.text)]
+    return asked or any(re.search(r"(?i)\bgap", head) and not _kind(head) for head in heads)
 
 
 def read_xread(text: str) -> Matrix:
@@ -143,9 +140,8 @@ def read_xread(text: str) -> Matrix:
         raise InputError(f"the file has {len(places)} xread commands, where one is expected")
     before, xread, after = commands[: places[0]], commands[places[0]], commands[places[0] + 1 :]
     default = _kind(" ".join(c.text for c in before if is_command(c, "nstates")))
-    matrix = _read_matrix(xread, default)
+    matrix = replace(_read_matrix(xread, default), gaps_as_state=_gaps_as_state(commands, xread))
     assumptions = TntAssumptions(matrix)
-    assumptions.doubts += _gaps_as_state(commands, xread)
     for command in before:
         assumptions.doubts += stray_doubts(command, "comes before the matrix")
     labels, states = {}, {}

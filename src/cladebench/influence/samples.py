@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from cladebench.core.errors import InputError, concerning
-from cladebench.core.matrix import Matrix
+from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.settings import Coding
 from cladebench.core.tree import Forest, evenly_spaced
 from cladebench.engines.bayes.settings import BayesSettings
@@ -100,11 +100,17 @@ def compare_samples(
     if burnin is not None and not 0 <= burnin < 1:
         raise InputError(f"the burn-in must be a share below 1, such as 0.25, not {burnin:g}")
     notes: list[str] = []
+    as_unordered = []
+    if matrix.stepped:
+        as_unordered = [
+            f"likelihoods take characters {as_ranges(matrix.stepped)} as unordered; their steps "
+            "are by their step matrices"
+        ]
 
     def table_from(count: int | None) -> Influence:
         a, first = _side(matrix, Path(trees_a), burnin, count)
         b, second = _side(matrix, Path(trees_b), burnin, count)
-        notes[:] = first + second
+        notes[:] = first + second + as_unordered
         return influence(matrix, a, b, focal)
 
     return until_settled(table_from) if settle else table_from(most), notes

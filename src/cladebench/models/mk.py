@@ -104,6 +104,16 @@ def meets_coding(cells: np.ndarray, ordered: np.ndarray, coding: Coding) -> np.n
     return np.ones(cells.shape[1], bool)
 
 
+def refuse_step_matrices(matrix: Matrix, who: str, remedy: str = "") -> None:
+    """Only parsimony has a use for costs, and nothing else may quietly do without them."""
+    if named := as_ranges(matrix.stepped):
+        raise InputError(
+            f"{who} cannot use the step matrices of characters {named}. Make them plain with "
+            f'--unordered "{named}" or --ordered, or leave them out with --exclude (in a study '
+            f"file, keys of the same names){remedy}"
+        )
+
+
 def mk_characters(matrix: Matrix, states: States, coding: Coding) -> MkCharacters:
     """Choose and recode a matrix's active characters; see `BayesSettings` for the choices."""
     fractional = np.flatnonzero(matrix.active & (matrix.weights % 1 > 0))

@@ -16,8 +16,8 @@ from cladebench.core.characters import (
 )
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.matrix import MAX_STATES, Matrix, as_ranges
+from cladebench.core.step_matrices import StepMatrix
 from cladebench.models.criterion import Criterion
-from cladebench.models.step_matrices import StepMatrix
 
 NO_STATE = -1
 
@@ -56,13 +56,11 @@ class ParsimonyCharacters:
     @classmethod
     def of(cls, matrix: Matrix, criterion: Criterion) -> "ParsimonyCharacters":
         """Read a matrix under a criterion, or refuse characters that it cannot score."""
-        step_matrices = getattr(matrix, "step_matrices", {})
-        ordered = matrix.ordered.copy()
-        ordered[list(step_matrices)] = False
+        ordered = matrix.ordered
         as_missing = cls(
             cells=with_ranges(matrix.cells, ordered),
             ordered=ordered,
-            step_matrices=step_matrices,
+            step_matrices=matrix.step_matrices,
             applies=np.ones(matrix.cells.shape, bool),
             inapplicable=np.zeros(matrix.cells.shape, bool),
             gap_states=np.full(matrix.n_characters, NO_STATE),
@@ -70,11 +68,7 @@ class ParsimonyCharacters:
         )
         if criterion.gaps == "missing":
             return as_missing
-        beside_gaps = (
-            with_ranges(matrix.states_beside_gaps(), ordered)
-            if hasattr(matrix, "states_beside_gaps")
-            else 0 * matrix.cells
-        )
+        beside_gaps = with_ranges(matrix.beside_gaps, ordered)
         if criterion.gaps == "state":
             return as_missing._with_gap_states(matrix, beside_gaps)
         return as_missing._with_inapplicable(matrix, beside_gaps)
@@ -85,13 +79,15 @@ class ParsimonyCharacters:
         step_matrices, gap_states = dict(self.step_matrices), self.gap_states.copy()
         holds_gap, first_states = matrix.gaps | (beside_gaps > 0), self.first_states.copy()
         present, spans = observed_states(cells), replace(self, cells=cells).spans
-        for character in np.flatnonzero(holds_gap.any(axis=0)).tolist():
+        for character in np.flatnonzero(matrix.has_gaps).tolist():
             states = int(present[character]).bit_length()
             if character in step_matrices:
                 states = step_matrices[character].n_states
             elif spans[character] > 1:
                 step_matrices[character] = StepMatrix.ordered(spans[character] + 1)
                 first_states[character] = lowest_state(present[character])
+            if states >= MAX_STATES and not matrix.active[character]:
+                continue
             if states >= MAX_STATES:
                 raise InputError(
                     f"character {character + 1} has {MAX_STATES} states, which leaves none for "
@@ -111,12 +107,12 @@ class ParsimonyCharacters:
         )
 
     def _with_inapplicable(self, matrix: Matrix, beside_gaps: np.ndarray) -> "ParsimonyCharacters":
-        with_gaps = (matrix.gaps | (beside_gaps > 0)).any(axis=0)
-        if refused := [c for c in self.step_matrices if with_gaps[c] and matrix.active[c]]:
+        with_gaps = matrix.has_gaps
+        if refused := [character for character in matrix.stepped if with_gaps[character]]:
             raise InputError(
-                f"gaps: inapplicable is not defined for a character with a step matrix, and "
+                "gaps: inapplicable is not defined for a character with a step matrix, and "
                 f"characters {as_ranges(refused)} have both a step matrix and gaps. Write their "
-                "gaps as ?, make them unordered, or use gaps: missing or gaps: state"
+                "gaps as ?, make them unordered, exclude them, or set gaps to missing or state"
             )
         applies = (self.cells > 0) | ~with_gaps
         return replace(
@@ -166,7 +162,7 @@ class ParsimonyCharacters:
         for character in np.flatnonzero(self.regional).tolist():
             most[character] = self._most_in_regions(character)
         for character, step_matrix in self.step_matrices.items():
-            with concerning(f"character {character + 1}"):
+            with concerning(f"the step matrix of character {character + 1}"):
                 least[character], most[character] = step_matrix.bounds(self.cells[:, character])
         return StepBounds(least, most)
 

@@ -60,7 +60,7 @@ def dataset(name: str, settings: Values, count: int, versions: Values) -> str:
     )
     return (
         f"Dataset {name} has {matrices} read from {joined(settings['matrices'], 3)}"
-        f"{f' (with {changes})' if changes else ''}; inapplicable cells count as missing."
+        f"{f' (with {changes})' if changes else ''}."
     )
 
 

@@ -34,7 +34,8 @@ def _check_methods(plan: Plan, dataset: Dataset, matrix: Matrix, coding: Coding 
     question = Question(dataset.settings, matrix)
     question.mapped()
     for name, given in plan.engines.items():
-        engine = given.completed(matrix, coding)
+        with concerning(f"method {name}"):
+            engine = given.completed(matrix, coding)
         for experiment, hypothesis in [(ORIGINAL, FREE), *variants(dataset.settings, engine)]:
             question.hypothesis(hypothesis)
             changed = question.changed(experiment)

@@ -113,8 +113,7 @@ class Question:
                     blank |= np.outer(rows, select_characters(rule.characters, matrix.n_characters))
                 if not matrix.cells[blank].any() and (excluded == matrix.excluded).all():
                     raise InputError("this changes no scored cell and excludes no character")
-        cells = np.where(blank, np.uint32(0), matrix.cells)
-        return replace(matrix, cells=cells, gaps=matrix.gaps & ~blank, excluded=excluded)
+        return replace(matrix.blanked(blank), excluded=excluded)
 
     def mapped(self) -> list[int]:
         """The characters to map."""

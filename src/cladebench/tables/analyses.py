@@ -26,4 +26,6 @@ ANALYSIS = (
     Column("generations"),
     Column("tree_length", "Tree length", ".3g"),
     Column("shape", "Gamma shape", ".3g"),
+    text("gaps"),
+    Column("step_matrices"),
 )

@@ -17,7 +17,7 @@ from cladebench.engines.bayes.settings import BayesSettings
 from cladebench.engines.protocol import Cost, Described, Engine, Task, tiny_matrix
 from cladebench.engines.registry import register
 from cladebench.formats.stored_matrix import matrix_digest
-from cladebench.models.mk import MkModel, mk_characters
+from cladebench.models.mk import MkModel, mk_characters, refuse_step_matrices
 
 _SAMPLER = "cladebench.engines.bayes.sampler"
 _USUAL_SWEEPS = 400  # for each taxon
@@ -42,6 +42,9 @@ class Bayes(Engine[BayesSettings]):
         """Only the per-character correction takes its coding from the matrix. The others treat
         every taxon as scored, which does more harm under `informative` than under `variable`."""
         settings = self.settings
+        if settings.step_matrices == "refuse":
+            remedy = "; or, for this method alone, set step_matrices: unordered"
+            refuse_step_matrices(matrix, "a Bayesian analysis", remedy)
         if not (settings.coding or coding) and settings.model.correction == "per-character":
             settings = settings.with_coding_of(matrix)
         return type(self)(settings.completed(coding), self.folders)
@@ -49,6 +52,7 @@ class Bayes(Engine[BayesSettings]):
     def identity(self, matrix: Matrix) -> dict[str, Any]:
         """The per-character correction is the per-class one where it leaves out no taxon."""
         identity, model = super().identity(matrix), self.model
+        del identity["step_matrices"]  # it decides only whether there is an analysis
         if model.correction == "per-character" and not model.leaves_out_taxa(matrix):
             identity["correction"] = "per-class"
         return identity
@@ -97,6 +101,8 @@ class Bayes(Engine[BayesSettings]):
                 f"{settings.runs} runs of {counted(settings.chains or 1, 'chain')} {until}, with "
                 f"{settings.burnin:.0%} burn-in."
             )
+            if settings.step_matrices == "unordered":
+                yield "It took any character with a step matrix as unordered."
 
 
 @cache

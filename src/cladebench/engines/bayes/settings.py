@@ -32,6 +32,9 @@ class BayesSettings(EngineChoice):
     """Condition each character on its own states, ordering and scored taxa; on its states and
     ordering, as if every taxon were scored; or as if it were also binary, as MrBayes does. Unset:
     `per-character`, but `binary` for MrBayes, which has no other."""
+    step_matrices: Literal["refuse", "unordered"] = "refuse"
+    """The Mk model has no costs: refuse characters that have step matrices, or take them as
+    unordered in this method alone."""
     rates: Rates = "gamma"
     """Rates among characters: four gamma categories, or one rate."""
     priors: Literal["gamma-dirichlet", "exponential"] = "gamma-dirichlet"

@@ -54,18 +54,31 @@ def _as_told(matrix: Matrix, criterion: Criterion) -> Matrix:
         matrix.taxa,
         read.cells,
         ordered=read.ordered,
+        step_matrices={c: each for c, each in read.step_matrices.items() if matrix.active[c]},
         weights=matrix.weights,
         excluded=matrix.excluded,
     )
 
 
+def _is_odd(values: np.ndarray) -> np.ndarray:
+    return (values % 1 > 0) | (values > _MAX_WEIGHT)
+
+
 def check(matrix: Matrix, constraints: Sequence[Constraint]) -> None:
     """Refuse what TNT cannot be told."""
-    odd = matrix.active & ((matrix.weights % 1 > 0) | (matrix.weights > _MAX_WEIGHT))
+    odd = matrix.active & _is_odd(matrix.weights)
     if odd.any():
         raise InputError(
             f"TNT needs whole weights up to {_MAX_WEIGHT}, which characters "
             f"{as_ranges(np.flatnonzero(odd).tolist())} lack; set weights, or use engine: native"
+        )
+    costs = {
+        character: np.array(matrix.step_matrices[character].costs) for character in matrix.stepped
+    }
+    if odd_costs := [c for c, each in costs.items() if _is_odd(each).any()]:
+        raise InputError(
+            f"TNT needs whole costs up to {_MAX_WEIGHT}, which the step matrices of characters "
+            f"{as_ranges(odd_costs)} lack; change them, or use engine: native"
         )
     if any(not (each.inside | each.outside) & 1 for each in constraints):
         raise InputError(
@@ -94,10 +107,12 @@ def _by_columns(matrix: Matrix) -> Matrix:
     """The matrix with each ordered character replaced by its binary columns."""
     ordered, weights = matrix.ordered, matrix.weights * matrix.active
     columns, owner = binary_columns(matrix.cells[:, ordered])
+    place = np.cumsum(~ordered) - 1
     return Matrix.from_cells(
         matrix.taxa,
         np.hstack([matrix.cells[:, ~ordered], columns]),
         weights=np.concatenate([weights[~ordered], weights[ordered][owner]]),
+        step_matrices={int(place[c]): each for c, each in matrix.step_matrices.items()},
     )
 
 
@@ -237,7 +252,7 @@ def search(
 ) -> Analysis:
     """Run TNT in an empty folder."""
     check(matrix, constraints)
-    matrix = _as_told(matrix, settings.criterion)
+    given, matrix = matrix, _as_told(matrix, settings.criterion)
     session = _Session(with_safe_names(matrix), settings, tuple(constraints), seed, folder, program)
     write_file(folder / "matrix.tnt", tnt_matrix(session.matrix))
     forest, score = session.search("search", ["bbreak=tbr"])
@@ -261,10 +276,12 @@ def search(
         supports[BREMER.name] = np.array([round(gaps[split], 8) for split in splits])
     trees = Forest(matrix.taxa, forest.parents[: settings.max_trees])
     complete &= len(splits) == len(gaps) or not gaps
-    summary = score_summary(Fit.of(matrix, forest.take(slice(1)), settings.criterion))
+    summary = score_summary(Fit.of(given, forest.take(slice(1)), settings.criterion))
     summary["score"] = score
     if len(session.ordered_fits) == 1:
         summary["ordered_fit"] = session.ordered_fits[0]
+    if given.stepped:
+        summary["step_matrices"] = len(given.stepped)
     if settings.extended:
         summary["program_score"] = session.printed["search"]
     facts = SearchSummary(**summary, trees=len(trees), all_trees_kept=complete, program="TNT")
@@ -283,6 +300,7 @@ class Tnt(Parsimony):
         return [find_program(self.settings.program or "tnt", self.folders, advice)]
 
     def check(self, matrix: Matrix, constraints: Sequence[Constraint]) -> None:
+        super().check(matrix, constraints)
         check(matrix, constraints)
 
     def run(self, task: Task) -> Analysis:

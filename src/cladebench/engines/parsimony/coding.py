@@ -20,6 +20,7 @@ from cladebench.core.characters import (
 )
 from cladebench.core.constraints import Constraint
 from cladebench.core.matrix import Matrix
+from cladebench.core.step_matrices import StepMatrix
 from cladebench.engines.parsimony.rows import (
     GROUP_WORDS,
     CostLayout,
@@ -30,7 +31,6 @@ from cladebench.engines.parsimony.rows import (
 )
 from cladebench.models.criterion import Criterion
 from cladebench.models.parsimony import ParsimonyCharacters
-from cladebench.models.step_matrices import StepMatrix
 
 _PENALTY_MARGIN = 1000  # so that no resampled weights can make a broken constraint worth while
 _GAP_REACH = 3  # with gaps, a sector's or a partial tree's count can stray so many times as far

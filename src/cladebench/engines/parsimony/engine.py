@@ -7,9 +7,10 @@ from typing import Any, Self, get_args
 
 from cladebench.core.analysis import Analysis
 from cladebench.core.characters import with_ranges
+from cladebench.core.constraints import Constraint
 from cladebench.core.files import Files
 from cladebench.core.matrix import Matrix
-from cladebench.core.settings import ConstraintSettings
+from cladebench.core.settings import Coding, ConstraintSettings
 from cladebench.core.support import BREMER, Support
 from cladebench.core.words import counted, joined
 from cladebench.engines.parsimony.settings import (
@@ -21,12 +22,19 @@ from cladebench.engines.parsimony.settings import (
 from cladebench.engines.protocol import Cost, Described, Engine, Task, tiny_matrix
 from cladebench.engines.registry import register
 from cladebench.models.criterion import Criterion
+from cladebench.models.parsimony import ParsimonyCharacters
 
 _RESAMPLING = {
     "symmetric": f"symmetric resampling (p = {SYMMETRIC_CHANGE})",
     "jackknife": f"jackknifing (p = {JACKKNIFE_DELETION})",
     "bootstrap": "bootstrapping",
 }
+_GAPS = {
+    "missing": "as missing",
+    "state": "as a state",
+    "inapplicable": "as inapplicable (Brazeau et al. 2019)",
+}
+_INAPPLICABLE_COST = 3  # times the work of a search with gaps as missing
 
 
 class Parsimony(Engine[ParsimonySettings]):
@@ -36,11 +44,15 @@ class Parsimony(Engine[ParsimonySettings]):
     results_version = 2
     file_patterns = ("characters.tsv", "trees.tsv", "synapomorphies.tsv")
     references = {
+        "Brazeau et al. 2019": "Brazeau MD, Guillerme T, Smith MR. 2019. An algorithm for "
+        "morphological phylogenetic analysis with inapplicable data. Systematic Biology "
+        "68:619-631.",
         "Bremer 1994": "Bremer K. 1994. Branch support and tree stability. Cladistics 10:295-304.",
         "Goloboff 1993": "Goloboff PA. 1993. Estimating character weights during tree search. "
         "Cladistics 9:83-91.",
         "Goloboff 1999": "Goloboff PA. 1999. Analyzing large data sets in reasonable times: "
         "solutions for composite optima. Cladistics 15:415-428.",
+        "Goloboff 2014": "Goloboff PA. 2014. Extended implied weighting. Cladistics 30:260-272.",
         "Goloboff et al. 2003": "Goloboff PA, Farris JS, Källersjö M, Oxelman B, Ramírez MJ, "
         "Szumik CA. 2003. Improvements to resampling measures of group support. Cladistics "
         "19:324-332.",
@@ -48,6 +60,8 @@ class Parsimony(Engine[ParsimonySettings]):
         "phylogenetic analysis. Cladistics 24:774-786.",
         "Nixon 1999": "Nixon KC. 1999. The parsimony ratchet, a new method for rapid parsimony "
         "analysis. Cladistics 15:407-414.",
+        "Sankoff 1975": "Sankoff D. 1975. Minimal mutation trees of sequences. SIAM Journal on "
+        "Applied Mathematics 28:35-42.",
     }
 
     @property
@@ -57,6 +71,12 @@ class Parsimony(Engine[ParsimonySettings]):
     @property
     def constraints(self) -> ConstraintSettings:
         return self.settings.constraints
+
+    def completed(self, matrix: Matrix, coding: Coding | None = None) -> Self:
+        return type(self)(self.settings.completed(matrix), self.folders)
+
+    def check(self, matrix: Matrix, constraints: Sequence[Constraint]) -> None:
+        ParsimonyCharacters.of(matrix, self.criterion)
 
     def under_hypothesis(self) -> Self:
         """Only the scores and the trees are compared."""
@@ -94,6 +114,8 @@ class Parsimony(Engine[ParsimonySettings]):
         seconds_each = 1.5e-7 * taxa**2 * (1 + characters / 250)
         if self.criterion.implied:
             seconds_each *= 2.5
+        if self.criterion.gaps == "inapplicable":
+            seconds_each *= _INAPPLICABLE_COST
         additions = settings.hits * min(taxa**2 / 30, 1500) + 50 * taxa
         additions += len(settings.resampling) * settings.replicates * settings.additions
         if BREMER.name in settings.support:
@@ -117,17 +139,43 @@ class Parsimony(Engine[ParsimonySettings]):
             yield from cls._describe_alike(group)
 
     @classmethod
+    def _describe_characters(cls, group: Sequence[Described[ParsimonySettings]]) -> Iterator[str]:
+        """What was made of gaps and step matrices, which each matrix's file may have decided."""
+        used = {gaps for each in group for gaps in each.used.get("gaps", ())}
+        modes = [gaps for gaps in _GAPS if gaps in used] or [group[0].settings.criterion.gaps]
+        by_file = ", as each matrix's file asked" if len(modes) > 1 else ""
+        yield f"Gaps were treated {' or '.join(_GAPS[gaps] for gaps in modes)}{by_file}."
+        if any(count > 0 for each in group for count in each.used.get("step_matrices", ())):
+            yield "Characters with step matrices were scored by their costs (Sankoff 1975)."
+        collapsed = "Branches of minimum length zero were collapsed"
+        if "inapplicable" in modes:
+            yield (
+                "An ordered character with gaps was recoded as binary characters, whose steps "
+                "were summed."
+            )
+            collapsed = (
+                "Branches were collapsed unless some character gained a step in another resolution,"
+            )
+        yield f"{collapsed} before taking the strict consensus."
+
+    @classmethod
     def _describe_alike(cls, group: Sequence[Described[ParsimonySettings]]) -> Iterator[str]:
         settings, names = group[0].settings, joined((each.name for each in group), None)
         ks = [f"{each.settings.concavity:g}" for each in group if each.settings.concavity]
         weightings = ["equal weights"] if len(ks) < len(group) else []
-        if ks:
+        if ks and settings.extended:
+            weightings.append(
+                f"extended implied weights (Goloboff 2014) with k = {joined(ks, None)} (unscored "
+                f"cells taken to hide {settings.extended_proportion:g} of the homoplasy of scored "
+                f"ones, up to a factor of {settings.extended_limit:g})"
+            )
+        elif ks:
             weightings.append(f"implied weights (Goloboff 1993) with k = {joined(ks, None)}")
         yield (
             f"Parsimony ({names}) used {' and '.join(weightings)}, searching by "
-            f"{cls.describe_search(settings)}. Branches of minimum length zero were collapsed "
-            "before taking the strict consensus."
+            f"{cls.describe_search(settings)}."
         )
+        yield from cls._describe_characters(group)
         if kinds := [_RESAMPLING[kind] for kind in settings.resampling]:
             yield (
                 f"Frequencies and GC (Goloboff et al. 2003) came from "

@@ -114,6 +114,7 @@ def search(
         gaps = {split: round(rivals[split].score - best.score, 10) for split in splits}
         supports[BREMER.name] = np.array(list(gaps.values()))
         whole_steps = not criterion.implied and not (matrix.weights[matrix.active] % 1).any()
+        whole_steps &= all(each.scale == 1 for each in columns.step_matrices)
         upper_bounds = frozenset(
             split
             for split, gap in gaps.items()
@@ -128,6 +129,8 @@ def search(
     least = 0 if criterion.implied else float(fit.least @ fit.weights)
     if not np.isclose(summary["score"], best.score + least, rtol=1e-9, atol=1e-7):
         raise AssertionError(f"the search scored {best.score + least}; Sankoff, {summary['score']}")
+    if matrix.stepped:
+        summary["step_matrices"] = len(matrix.stepped)
     facts = SearchSummary(
         **summary,
         trees=len(forest),

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cladebench.models.step_matrices import StepMatrix
+from cladebench.core.step_matrices import StepMatrix
 
 WORD = 64  # columns in a word
 PLANE = 4  # words in one state's plane of a block, which is one vector

@@ -3,7 +3,7 @@
 This is independent of the bit-parallel search, which is checked against it on every run.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,13 +12,15 @@ import numpy as np
 
 from cladebench.core.characters import highest_state, observed_states
 from cladebench.core.matrix import Matrix
+from cladebench.core.step_matrices import StepMatrix
 from cladebench.core.tree import Forest, Tree
 from cladebench.models.criterion import PLAIN, Criterion
 from cladebench.models.parsimony import ParsimonyCharacters
-from cladebench.models.step_matrices import StepMatrix
 
 _IMPOSSIBLE = 1 << 29  # the cost of a state that a tip lacks
 _CHUNK = 20_000_000  # costs held at once
+
+Trees = Tree | Sequence[Tree] | Forest
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,13 +144,23 @@ def _reconstructions(
             yield trees, _Reconstruction(group, parents[trees])
 
 
-def _steps(read: ParsimonyCharacters, taxa: tuple[str, ...], trees: Tree | Forest) -> np.ndarray:
-    if isinstance(trees, Tree):
-        tree = trees.with_taxa(taxa)
-        # A root is no node of the unrooted tree, and would allow a step matrix one more change.
-        parents = (tree.rooted_at(0) if read.step_matrices else tree).parent[None]
-    else:
-        parents = trees.parents
+def _steps(read: ParsimonyCharacters, taxa: tuple[str, ...], trees: Trees) -> np.ndarray:
+    if isinstance(trees, Forest):
+        return _steps_on(read, trees.parents)
+    given = [tree.with_taxa(taxa) for tree in ([trees] if isinstance(trees, Tree) else trees)]
+    if (
+        read.step_matrices
+    ):  # a root is no node of the unrooted tree, and would allow one more change
+        given = [tree.rooted_at(0) for tree in given]
+    sizes = np.array([len(tree.parent) for tree in given])
+    steps: np.ndarray = np.zeros((len(given), len(read.ordered)), read.step_type)
+    for size in np.unique(sizes):
+        alike = np.flatnonzero(sizes == size)
+        steps[alike] = _steps_on(read, np.array([given[index].parent for index in alike]))
+    return steps
+
+
+def _steps_on(read: ParsimonyCharacters, parents: np.ndarray) -> np.ndarray:
     steps: np.ndarray = np.zeros((len(parents), len(read.ordered)), read.step_type)
     spans = read.spans
     for rows, found in _reconstructions(read, parents):
@@ -157,9 +169,7 @@ def _steps(read: ParsimonyCharacters, taxa: tuple[str, ...], trees: Tree | Fores
     return steps
 
 
-def character_steps(
-    matrix: Matrix, trees: Tree | Forest, criterion: Criterion = PLAIN
-) -> np.ndarray:
+def character_steps(matrix: Matrix, trees: Trees, criterion: Criterion = PLAIN) -> np.ndarray:
     """(trees, characters): the steps of every character. Polytomies are hard.
 
     They are integers, unless a step matrix has costs that are not.
@@ -183,7 +193,7 @@ class Fit:
     criterion: Criterion
 
     @classmethod
-    def of(cls, matrix: Matrix, trees: Tree | Forest, criterion: Criterion = PLAIN) -> "Fit":
+    def of(cls, matrix: Matrix, trees: Trees, criterion: Criterion = PLAIN) -> "Fit":
         read = ParsimonyCharacters.of(matrix, criterion)
         steps, weights = _steps(read, matrix.taxa, trees), matrix.weights * matrix.active
         return cls(steps, *read.bounds(), weights, read.scored, criterion)

@@ -4,6 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from cladebench.core.errors import InputError
+from cladebench.core.matrix import Matrix
 from cladebench.core.settings import OneOrMore
 from cladebench.engines.protocol import EngineChoice
 from cladebench.models.criterion import Criterion, Extension, Gaps
@@ -12,6 +14,7 @@ Resampling = Literal["symmetric", "jackknife", "bootstrap"]
 SYMMETRIC_CHANGE = 0.33  # the chance that a character is dropped, and that it is doubled
 JACKKNIFE_DELETION = 0.36
 _EXTENSION = ("extended_proportion", "extended_limit")
+CRITERION_SETTINGS = ("concavity", "gaps", "extended", *_EXTENSION)
 
 
 class ParsimonySettings(EngineChoice):
@@ -21,7 +24,8 @@ class ParsimonySettings(EngineChoice):
     engine: Literal["native", "tnt"] = "native"
     """The program that searches."""
     concavity: float | None = Field(default=None, gt=0, le=1000)
-    """The constant k of implied weighting. Unset: equal weights."""
+    """The constant k of implied weighting. Unset: equal weights. In a study, a list makes a method
+    for each value, such as `NAME-k3`."""
     extended: bool = False
     """Extended implied weights: the more unscored cells a character has, the lower its own k."""
     extended_proportion: float = Field(default=Extension.proportion, ge=0, le=1)
@@ -66,6 +70,19 @@ class ParsimonySettings(EngineChoice):
         return Criterion(
             self.concavity, self.gaps or "missing", extension if self.extended else None
         )
+
+    def completed(self, matrix: Matrix) -> Self:
+        """These settings with `gaps` set, as a matrix's file asks if they leave it unset."""
+        if self.gaps:
+            return self
+        has_gaps = matrix.has_gaps[matrix.active].any()
+        for doubt in matrix.doubts if has_gaps else ():
+            raise InputError(
+                f"{doubt.cause}. Correct the file, or say what gaps mean with --gaps (in a study "
+                "file, gaps in each parsimony method)"
+            )
+        as_state = has_gaps and matrix.gaps_as_state
+        return self.model_copy(update={"gaps": "state" if as_state else "missing"})
 
     def unused(self) -> set[str]:
         """The settings for extended weights and for gaps, where they ask for nothing."""

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from cladebench.core.characters import step_bounds, with_ranges
 from cladebench.core.errors import concerning
 from cladebench.core.files import Files, write_files
 from cladebench.core.matrix import Matrix
@@ -21,6 +20,8 @@ from cladebench.formats.results import versioned_json
 from cladebench.formats.stored_matrix import matrix_bytes
 from cladebench.formats.tree_writers import newick
 from cladebench.formats.trees import read_tree
+from cladebench.models.criterion import PLAIN
+from cladebench.models.parsimony import ParsimonyCharacters
 from cladebench.study.plan import draw_recipe
 from cladebench.workflow.requests import MatricesRequest
 from cladebench.workflow.runner import working_on
@@ -56,8 +57,8 @@ def _read(request: MatricesRequest, path: Path, tree: Path | None) -> tuple[Matr
 
 
 def _files(matrix: Matrix, true: Tree | None, facts: dict[str, Any]) -> Files:
-    cells, ordered = matrix.cells[:, matrix.active], matrix.ordered[matrix.active]
-    informative = step_bounds(with_ranges(cells, ordered), ordered).informative
+    cells = matrix.cells[:, matrix.active]
+    informative = ParsimonyCharacters.of(matrix, PLAIN).bounds().informative[matrix.active]
     facts |= {
         "taxa": matrix.n_taxa,
         "characters": cells.shape[1],

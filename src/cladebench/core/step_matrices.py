@@ -1,9 +1,10 @@
 """Step matrices: what each change between two states of a character costs (Sankoff 1975)."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache, reduce
 from itertools import combinations
+from operator import or_
 
 import numpy as np
 
@@ -17,30 +18,34 @@ _MOST_OPTIONAL_STATES = 14  # every set of them is tried, to find a character's 
 class StepMatrix:
     """Symmetric costs. `costs[i][j]` is that of a change from state i to state j on one branch.
 
+    `codable` is the set of states that a cell may have. Any others are for ancestors, or fill the
+    places of states that the costs were not written for.
+
     >>> StepMatrix.of([[0, 1.5], [1.5, 0]]).whole().tolist()
     [[0, 15], [15, 0]]
     """
 
     costs: tuple[tuple[float, ...], ...]
+    codable: int = field(default=-1, compare=False)
 
     @classmethod
     def of(cls, rows: Iterable[Iterable[float]]) -> "StepMatrix":
-        """Check some costs. An error's message says what kind of step matrix they are."""
+        """Check some costs. An error's message follows the words "a step matrix that"."""
         costs = tuple(tuple(map(float, row)) for row in rows)
         if len(costs) < 2 or any(len(row) != len(costs) for row in costs):
-            raise InputError("step matrix that is not a square of two or more states")
+            raise InputError("is not a square of two or more states")
         table = np.array(costs)
         if (table != table.T).any():
-            raise InputError("asymmetric step matrix")
+            raise InputError("is asymmetric")
         if not np.isfinite(table).all():
-            raise InputError("step matrix that forbids some changes")
+            raise InputError("forbids some changes")
         if (table < 0).any():
-            raise InputError("step matrix with a negative cost")
+            raise InputError("has a negative cost")
         if table.diagonal().any():
-            raise InputError("step matrix with a cost for staying in a state")
+            raise InputError("has a cost for staying in a state")
         matrix = cls(costs)
         if not _is_whole(table * matrix.scale) or table.max() * matrix.scale > 10**_DIGITS:
-            raise InputError(f"step matrix whose costs need more than {_DIGITS} digits")
+            raise InputError(f"has costs of more than {_DIGITS} digits")
         return matrix
 
     @classmethod
@@ -67,6 +72,16 @@ class StepMatrix:
         """The most that a change saves by way of a third state: 0 under the triangle inequality."""
         whole = self.whole()
         return float((whole - (whole[:, :, None] + whole).min(axis=1)).max() / self.scale)
+
+    def among(self, states: Sequence[int]) -> "StepMatrix":
+        """These costs, for the states with some numbers.
+
+        A number that is skipped gets the dearest cost to every state, so no ancestor ever has it.
+        """
+        table = np.full((max(states) + 1,) * 2, np.max(self.costs))
+        np.fill_diagonal(table, 0)
+        table[np.ix_(states, states)] = self.costs
+        return StepMatrix.of(table)
 
     def with_gap(self) -> "StepMatrix":
         """These costs with one more state, which is one step from every other.
@@ -107,19 +122,30 @@ def _spanning_cost(costs: list[list[int]], states: Sequence[int]) -> int:
     return cost
 
 
+def _useful_states(costs: list[list[int]], present: int) -> list[int]:
+    """The states, less each absent one for which another is as near to all the rest."""
+    useful = list(range(len(costs)))
+    for state in (state for state in range(len(costs)) if not present >> state & 1):
+        rest = [other for other in useful if other != state]
+        if any(all(costs[other][to] <= costs[state][to] for to in rest) for other in rest):
+            useful = rest
+    return useful
+
+
 @lru_cache(maxsize=4096)
 def _cheapest_network(matrix: StepMatrix, cells: frozenset[int]) -> int:
     states = range(matrix.n_states)
     if any(all(cell >> state & 1 for cell in cells) for state in states):
         return 0
     needed = [state for state in states if 1 << state in cells]
-    optional = [state for state in states if 1 << state not in cells]
+    costs = matrix.whole().tolist()
+    useful = _useful_states(costs, reduce(or_, cells))
+    optional = [state for state in useful if 1 << state not in cells]
     if len(optional) > _MOST_OPTIONAL_STATES:
         raise InputError(
-            f"its step matrix has more than {_MOST_OPTIONAL_STATES} states that no taxon is known "
-            "to have, which is too many to find its minimum number of steps; exclude or recode it"
+            f"has more than {_MOST_OPTIONAL_STATES} states that no taxon is known to have, too "
+            "many to find its minimum number of steps"
         )
-    costs = matrix.whole().tolist()
     choices = (
         [*needed, *more]
         for count in range(len(optional) + 1)
