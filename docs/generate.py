@@ -21,6 +21,7 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "A dataset": dataset.DatasetSettings,
     "`simulate`": simulation.SimulationSettings,
     "`simulate.missing`": simulation.MissingSettings,
+    "`simulate.hierarchy`": simulation.HierarchySettings,
     "A `tree` to make": simulation.TreeSettings,
     "A hypothesis, or a method's `constraints`": ConstraintSettings,
     "`prior_check`": dataset.PriorCheckSettings,
@@ -102,6 +103,8 @@ def json_schema() -> str:
         "properties": {name: {"description": field.description} for name, field in keys},
         "additionalProperties": False,
     }
+    concavity = schema["$defs"]["ParsimonySettings"]["properties"]["concavity"]
+    concavity["anyOf"].append({"type": "array", "items": {"anyOf": list(concavity["anyOf"])}})
     return json.dumps(schema, indent=1) + "\n"
 
 

@@ -20,6 +20,7 @@ __all__ = [  # noqa: F405
     "SimulationSettings",
     "Tree",
     "character_influence",
+    "length",
     "parse_trees",
     "read_analysis",
     "read_matrix",

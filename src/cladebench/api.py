@@ -1,5 +1,7 @@
 """The Python interface. It calls the same functions as the workflow and the commands."""
 
+import warnings
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,6 +9,7 @@ from typing import TYPE_CHECKING
 from cladebench.core.analysis import Analysis
 from cladebench.core.constraints import build_constraints
 from cladebench.core.errors import CladebenchError as CladebenchError
+from cladebench.core.errors import CladebenchWarning
 from cladebench.core.matrix import Matrix
 from cladebench.core.names import find_taxa
 from cladebench.core.overrides import MatrixSettings as MatrixSettings
@@ -112,6 +115,48 @@ def score(tree: Tree, reference: Tree) -> "dict[str, Counts]":
     from cladebench.compare.counts import Reference
 
     return Reference(reference).counts(tree)
+
+
+def length(
+    matrix: Matrix,
+    trees: Tree | Iterable[Tree],
+    settings: ParsimonySettings | None = None,
+    *,
+    characters: bool = False,
+) -> "DataFrame":
+    """How well a matrix fits some given trees, as `cladebench length` prints it.
+
+    Parameters
+    ----------
+    matrix
+        As for `search`. Its deleted taxa are pruned from any tree that has them.
+    trees
+        They are scored unrooted. A polytomy is scored as hard, with a warning.
+    settings
+        Only `concavity`, `gaps` and those of extended weights matter. Unset: equal weights.
+    characters
+        Whether to give a row for each character on each tree.
+
+    Returns
+    -------
+    Each `tree`, counted from 1, with its `score`, `steps`, `ci` and `ri`.
+
+    Examples
+    --------
+    >>> matrix = read_matrix("data/fishes.nex")
+    >>> best = search(matrix, ParsimonySettings(support=[])).trees[0]
+    >>> length(matrix, best).steps.tolist()
+    [63.0]
+    """
+    from pandas import DataFrame
+
+    from cladebench.engines.parsimony.lengths import length_table
+
+    given = [trees] if isinstance(trees, Tree) else list(trees)
+    columns, notes = length_table(matrix, given, settings or ParsimonySettings(), characters)
+    for note in notes:
+        warnings.warn(note, CladebenchWarning, stacklevel=2)
+    return DataFrame(columns)
 
 
 def simulate_matrix(tree: Tree, settings: SimulationSettings, *, seed: int = 1) -> Matrix:

@@ -20,6 +20,7 @@ COMMANDS = {
     "clean": "list, or delete, a study's superseded results",
     "inspect": "say what was read from a matrix file",
     "search": "find the most parsimonious trees",
+    "length": "score given trees by parsimony",
     "sample": "sample trees under the Mk model",
     "score": "compare trees with a reference",
     "influence": "rank characters on two tree samples",

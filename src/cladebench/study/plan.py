@@ -17,6 +17,7 @@ from cladebench.engines.protocol import Engine
 from cladebench.engines.registry import engine_for, load_plugin
 from cladebench.simulate.settings import Recipe
 from cladebench.simulate.variation import drawn, drawn_names, grid
+from cladebench.study.concavities import with_each_concavity
 from cladebench.study.dataset import PRIOR, DatasetSettings
 from cladebench.study.settings import Heading, Study
 from cladebench.tables.placement import FREE, ORIGINAL
@@ -207,7 +208,7 @@ def make_plan(config: Mapping[str, Any], study_files: Sequence[Path] = ()) -> Pl
         plugins = [Path(path).absolute() for each in named for path in _matches(each, folders)]
         for path in plugins:
             load_plugin(path)
-    study = validated(Study, config)
+    study = validated(Study, with_each_concavity(config))
     datasets: list[Dataset] = []
     for name, settings in study.datasets.items():
         with concerning(f"datasets.{name}"):
