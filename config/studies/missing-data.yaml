@@ -23,4 +23,6 @@ methods:
   equal: {type: parsimony, replicates: 200}
   k3: {type: parsimony, concavity: 3, replicates: 200}
   k10: {type: parsimony, concavity: 10, replicates: 200}
+  # A lower k for the characters with more missing cells: extended-k3 and extended-k10
+  extended: {type: parsimony, concavity: [3, 10], extended: true, replicates: 200}
   mk: {type: bayes}
