@@ -92,4 +92,4 @@ def test_a_wandering_taxon_is_what_moves_in_the_conflict():
     trees = [first.splits(), second.with_taxa(first.taxa).splits()]
     x = 1 << first.taxa.index("x")
     found = conflicts({"p": dict.fromkeys(trees[0], 90), "q": dict.fromkeys(trees[1], 60)}, 8)
-    assert x in [each.moving for each in found] and found[0].strength == 60
+    assert x in [each.moving for each in found] and found[0].strength == 50  # all ranks tie

@@ -107,14 +107,16 @@ class Rivals:
             plan += [(None, patience)] * max(_LEAST_FRESH, _FRESH_TAXA // n)
         elif not ties.complete:
             plan += [(None, 1)] * (_QUICK_FRESH_TAXA // n)
-        fresh, enough = [], max(_LEAST_AGREEING, _AGREEING_TAXA // n)
+        scores, fresh, enough = [], [], max(_LEAST_AGREEING, _AGREEING_TAXA // n)
         for turn, (tree, turns) in enumerate(plan):
             found = searcher.improve(derive_seed(seed, turn), tree, turns)
             if searcher.is_allowed(found) and found.score < best.score:
                 best = found
-            fresh += [found.score] * (tree is None)
+            scores.append(found.score)
+            if tree is None:
+                fresh.append(found.score)
             hits = sum(abs(score - best.score) <= TIE for score in fresh)
-            if hits >= enough:
+            if hits and sum(abs(score - best.score) <= TIE for score in scores) >= _LEAST_AGREEING:
                 self._agreed[split] = best.score
             if best.score <= ties.score + TIE or hits >= enough:
                 break
