@@ -1,5 +1,6 @@
 # Validates the study and its files before any job starts, and plans its jobs.
 
+import os
 import re
 from contextlib import contextmanager
 from functools import cache
@@ -42,7 +43,7 @@ def schedule():
         with plain_errors():
             STUDY.take_stock(is_forced)
         # A killed run may have left its mark, and copies that Snakemake would fail to make again.
-        workflow.dag.forcefiles.update(STUDY.tidying)
+        workflow.dag.forcefiles.update(filter(os.path.exists, STUDY.tidying))
         workflow.persistence.cleanup_backup(STUDY.root)
     return STUDY
 
@@ -103,7 +104,8 @@ class Jobs:
 def stored(folder):
     """A result in the store. Snakemake must not delete it, whatever reason it has to run its job.
 
-    Its key says whether it is current, so dates do not count, and every input is `ancient`.
+    Its key says whether it is current, so dates do not count, and results and users' files are
+    `ancient` inputs. Chores are not: Snakemake would overlook a job that only waits for one.
     """
     return update(directory(folder))
 

@@ -12,7 +12,7 @@ rule compare_methods:
     input:
         matrices=ancient(COMPARISON.input("matrices")),
         analyses=ancient(COMPARISON.input("analyses")),
-        chores=ancient(COMPARISON.chores),
+        chores=COMPARISON.chores,
     output:
         result=stored_tables(COMPARISON.result),
     log:
@@ -34,7 +34,7 @@ rule cost_hypotheses:
     input:
         matrices=ancient(COSTS.input("matrices")),
         analyses=ancient(COSTS.input("analyses")),
-        chores=ancient(COSTS.chores),
+        chores=COSTS.chores,
     output:
         result=stored_tables(COSTS.result),
     log:
@@ -56,7 +56,7 @@ rule weigh_characters:
     input:
         matrices=ancient(CHARACTERS.input("matrices")),
         analyses=ancient(CHARACTERS.input("analyses")),
-        chores=ancient(CHARACTERS.chores),
+        chores=CHARACTERS.chores,
     output:
         result=stored_tables(CHARACTERS.result),
     log:
@@ -78,7 +78,7 @@ rule check_prior:
     input:
         matrices=ancient(PRIOR.input("matrices")),
         analyses=ancient(PRIOR.input("analyses")),
-        chores=ancient(PRIOR.chores),
+        chores=PRIOR.chores,
     output:
         result=stored_tables(PRIOR.result),
     log:
@@ -100,7 +100,7 @@ rule map_characters:
     input:
         matrices=ancient(MAPS.input("matrices")),
         analyses=ancient(MAPS.input("analyses")),
-        chores=ancient(MAPS.chores),
+        chores=MAPS.chores,
     output:
         result=stored_tables(MAPS.result),
     log:

@@ -25,6 +25,7 @@ rule show_file:
     """Let a file of the manual be asked for by its path."""
     input:
         result=ancient(shown),
+        chores=lambda wildcards: schedule().tidying,
     output:
         shown=update(f"{ROOT}/{{path}}"),
     log:

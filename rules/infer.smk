@@ -26,7 +26,7 @@ rule infer_trees:
     """Run one method on a batch of matrices."""
     input:
         matrices=ancient(ANALYSES.input("matrices")),
-        chores=ancient(ANALYSES.chores),
+        chores=ANALYSES.chores,
     output:
         result=stored(ANALYSES.result),
     log:
@@ -52,7 +52,7 @@ rule infer_under_hypothesis:
     """Run one method under a hypothesis, after an experiment, or both."""
     input:
         matrices=ancient(VARIANTS.input("matrices")),
-        chores=ancient(VARIANTS.chores),
+        chores=VARIANTS.chores,
     output:
         result=stored(VARIANTS.result),
     log:
@@ -76,7 +76,7 @@ rule combine_methods:
     """Keep the splits that several methods share."""
     input:
         parts=ancient(ANALYSES.input("parts")),
-        chores=ancient(ANALYSES.chores),
+        chores=ANALYSES.chores,
     output:
         result=stored(ANALYSES.result),
     log:

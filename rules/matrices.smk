@@ -8,7 +8,7 @@ rule prepare_matrices:
     input:
         matrices=ancient(MATRICES.input("matrices")),
         named=ancient(MATRICES.input("named")),
-        chores=ancient(MATRICES.chores),
+        chores=MATRICES.chores,
     output:
         result=stored(MATRICES.result),
     log:

@@ -9,7 +9,7 @@ rule draw_figures:
     input:
         tables=ancient(FIGURES.input("tables")),
         scores=ancient(FIGURES.input("scores")),
-        chores=ancient(FIGURES.chores),
+        chores=FIGURES.chores,
     output:
         result=report(
             stored(FIGURES.result),
@@ -37,7 +37,7 @@ rule write_report:
         figures=ancient(REPORT.input("figures")),
         matrices=ancient(REPORT.input("matrices")),
         analyses=ancient(REPORT.input("analyses")),
-        chores=ancient(REPORT.chores),
+        chores=REPORT.chores,
     output:
         result=report(stored(REPORT.result), patterns=["{page}.html"], category="Report"),
     log:

@@ -9,7 +9,7 @@ rule score_trees:
     input:
         matrices=ancient(SCORES.input("matrices")),
         analyses=ancient(SCORES.input("analyses")),
-        chores=ancient(SCORES.chores),
+        chores=SCORES.chores,
     output:
         result=stored(SCORES.result),
     log:
@@ -29,7 +29,7 @@ rule tabulate_scores:
     input:
         matrices=ancient(TABLES.input("matrices")),
         scores=ancient(TABLES.input("scores")),
-        chores=ancient(TABLES.chores),
+        chores=TABLES.chores,
     output:
         result=stored_tables(TABLES.result),
     log:

@@ -157,8 +157,8 @@ class Schedule:
         ).model_dump_json()
 
     def showing(self, path: str) -> list[str]:
-        """What must be done for a path of the manual to hold its current result."""
+        """The folder of the result that a path of the manual shows."""
         for job in self.jobs.values():
             if any(path == each or path.startswith(f"{each}/") for each in job.shows):
-                return [self.folder(job), *self.tidying]
+                return [self.folder(job)]
         raise InputError(f"this study makes no {path}")
