@@ -23,4 +23,4 @@ rule all:
     default_target: True
     input:
         report=lambda wildcards: schedule().folder(STUDY.report),
-        chores=lambda wildcards: schedule().tidying,
+        chores=lambda wildcards: schedule().last_chores,

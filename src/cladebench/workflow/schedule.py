@@ -108,6 +108,11 @@ class Schedule:
         """Whether the manual's paths have every result of the study."""
         return not self.tidying
 
+    @property
+    def last_chores(self) -> list[str]:
+        """The chores that are left when no job has to run, and so none waits for them."""
+        return self.tidying if self.report in self.current else []
+
     def folder(self, job: Job) -> str:
         """The folder of a job's result."""
         if job not in self._folders:
