@@ -108,6 +108,11 @@ class Schedule:
         """Whether the manual's paths have every result of the study."""
         return not self.tidying
 
+    @property
+    def last_chores(self) -> list[str]:
+        """The chores that are left when no job has to run, and so none waits for them."""
+        return self.tidying if self.report in self.current else []
+
     def folder(self, job: Job) -> str:
         """The folder of a job's result."""
         if job not in self._folders:
@@ -157,8 +162,8 @@ class Schedule:
         ).model_dump_json()
 
     def showing(self, path: str) -> list[str]:
-        """What must be done for a path of the manual to hold its current result."""
+        """The folder of the result that a path of the manual shows."""
         for job in self.jobs.values():
             if any(path == each or path.startswith(f"{each}/") for each in job.shows):
-                return [self.folder(job), *self.tidying]
+                return [self.folder(job)]
         raise InputError(f"this study makes no {path}")
