@@ -14,8 +14,11 @@ import numpy as np
 from benchmarks.common import cpu_time, reference, show
 from cladebench import ParsimonySettings, read_matrix, search
 from cladebench.core.step_matrices import StepMatrix
+from cladebench.engines.parsimony.coding import Columns
+from cladebench.engines.parsimony.search import Searcher
 
 SEEDS = range(1, 4)
+ATTEMPTS = 8
 STEP_MATRIX = StepMatrix.of([[0, 1, 2, 2], [1, 0, 1, 2], [2, 1, 0, 3], [2, 2, 3, 0]])
 STEP_CHARACTERS = 5
 
@@ -23,6 +26,12 @@ STEP_CHARACTERS = 5
 def seconds(matrix, **given):
     settings = ParsimonySettings(support=[], **given)
     return mean(cpu_time(search, matrix, settings, seed=seed)[1] for seed in SEEDS)
+
+
+def attempt_seconds(matrix, **given):
+    """One attempt. Unlike a search's, its time does not grow with the number of optimal trees."""
+    searcher = Searcher(Columns.of(matrix, ParsimonySettings(**given).criterion).problem())
+    return mean(cpu_time(searcher.attempt, seed)[1] for seed in range(ATTEMPTS))
 
 
 def known_results():
@@ -60,12 +69,14 @@ def time_searches():
     ):
         seconds(matrix, gaps=gaps, hits=1)  # to load the kernels
 
-    show("Matrix", "Weights", "Inapplicable", "Over gaps as missing", "TreeSearch over ours")
-    speedups, extended = [], {}
+    show("Matrix", "Weights", "Seconds", "Over missing", "One attempt", "TreeSearch over ours")
+    speedups, extended, treatments = [], {}, ("inapplicable", "missing")
     for name, matrix, weights, _, peer in rows:
-        ours, missing = (seconds(matrix, gaps=g, **weights) for g in ("inapplicable", "missing"))
+        ours, missing = (seconds(matrix, gaps=g, **weights) for g in treatments)
         speedups.append(peer / ours)
-        show(name, "extended" if weights else "equal", ours, ours / missing, peer / ours)
+        one, plain = (attempt_seconds(matrix, gaps=g, **weights) for g in treatments)
+        ratios = ours / missing, one / plain, peer / ours
+        show(name, "extended" if weights else "equal", ours, *ratios)
         if weights:
             extended[name] = missing, missing / seconds(matrix, concavity=10)
     show("Geometric mean of TreeSearch's time over ours", geometric_mean(speedups))
@@ -76,10 +87,11 @@ def time_searches():
     show("Geometric mean", "", geometric_mean(ratio for _, ratio in extended.values()))
 
     zhu = next(matrix for name, matrix, *_ in rows if name == "Zhu2013")
-    show("Zhu2013", f"{STEP_CHARACTERS} step matrices", "Over none")
+    show("Zhu2013", f"{STEP_CHARACTERS} step matrices", "Over none", "One attempt")
     for name, weights in (("equal", {}), ("k = 10", {"concavity": 10})):
         ours = seconds(with_step_matrices(zhu), **weights)
-        show(name, ours, ours / seconds(zhu, **weights))
+        one = attempt_seconds(with_step_matrices(zhu), **weights) / attempt_seconds(zhu, **weights)
+        show(name, ours, ours / seconds(zhu, **weights), one)
 
 
 if __name__ == "__main__":

@@ -225,8 +225,8 @@ def test_methods_without_costs_refuse_them_unless_told():
     with pytest.raises(CladebenchError, match=r"characters 1\..*step_matrices: unordered"):
         sample(matrix)
     command = engine_for(CommandSettings(command=["true", "{matrix}"], tree="out"))
-    with pytest.raises(CladebenchError, match="a command cannot use the step matrices"):
-        command.check(matrix, ())
+    with pytest.raises(CladebenchError, match="type command cannot use the step matrices"):
+        infer(command, Task(matrix))
     told = sample(matrix, BayesSettings(sweeps=20, step_matrices="unordered"))
     plain = sample(read(nexus()), BayesSettings(sweeps=20))
     assert np.array_equal(told.trace["log_likelihood"], plain.trace["log_likelihood"])

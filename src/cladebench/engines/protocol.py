@@ -16,7 +16,7 @@ from cladebench.core.matrix import Matrix
 from cladebench.core.settings import Coding, ConstraintSettings, Settings
 from cladebench.core.support import Support
 from cladebench.models.criterion import Criterion
-from cladebench.models.mk import MkModel
+from cladebench.models.mk import MkModel, refuse_step_matrices
 
 NATIVE = "native"  # the name of an engine that is not chosen by a setting `engine`
 
@@ -129,7 +129,11 @@ class Engine(ABC, Generic[S]):
         return type(self)(self.settings.model_copy(update=changes), self.folders)
 
     def completed(self, matrix: Matrix, coding: Coding | None = None) -> Self:
-        """This engine with its unset choices made. `coding` is how a simulation kept characters."""
+        """This engine with its unset choices made. `coding` is how a simulation kept characters.
+
+        An engine that can use step matrices must replace this, which refuses them.
+        """
+        refuse_step_matrices(matrix, f"a method of type {self.settings.type}")
         return self
 
     def programs(self) -> list[Path]:

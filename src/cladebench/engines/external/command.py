@@ -31,7 +31,7 @@ from cladebench.engines.registry import register
 from cladebench.formats.matrix_writers import nexus_matrix, phylip_matrix, tnt_matrix
 from cladebench.formats.text import read_text
 from cladebench.formats.trees import parse_labelled_trees
-from cladebench.models.mk import mk_characters, refuse_step_matrices
+from cladebench.models.mk import mk_characters
 
 _FORMATS = {
     "nexus": ("matrix.nex", nexus_matrix),
@@ -46,7 +46,6 @@ _FULL_PATH = re.compile(r"""(?<![^\s='"])/[^\s;'"]+""")  # within a longer argum
 
 def given_matrix(matrix: Matrix, settings: CommandSettings) -> Matrix:
     """The matrix that the program gets."""
-    refuse_step_matrices(matrix, "a command")
     characters = mk_characters(matrix, "observed", settings.characters)
     if not len(characters.columns):
         raise InputError(f"the matrix has no characters that are {settings.characters}")
