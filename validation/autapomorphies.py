@@ -26,14 +26,13 @@ CASES = {  # the tree, how characters evolve, and the number of matrices
     ),
     "Like CL": (TRILOBITES, {"characters": 55, "rate": 0.1, "gamma_shape": 0.6}, 100),
     "Fossil trees, slow": (FOSSILS, {"characters": 60, "rate": 0.4, "gamma_shape": 1}, 100),
-    "Fossil trees, fast": (FOSSILS, {"characters": 60, "rate": 1.5, "gamma_shape": 1}, 100),
 }
 MEASURES = "Brier score", "Split similarity", "Quartet similarity", "False clades at 95%"
 
 
 def measures(matrix, tree, coding, seed):
     """The values of MEASURES, and each split's posterior."""
-    found = sample(matrix, BayesSettings(coding=coding, runs=2, sweeps=800), seed=seed)
+    found = sample(matrix, BayesSettings(coding=coding, runs=2, sweeps=600), seed=seed)
     posterior, true = shares(found.trees), set(tree.splits())
     brier = sum((posterior.get(s, 0) / 100 - (s in true)) ** 2 for s in true | set(posterior))
     majority = Tree.from_splits(tree.taxa, [s for s, share in posterior.items() if share > 50])

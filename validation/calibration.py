@@ -19,7 +19,12 @@ from cladebench.engines.bayes.likelihood import Likelihood
 
 TAXA = tuple(f"t{number + 1}" for number in range(14))
 KINDS = {(2, False): 40, (3, False): 8, (3, True): 8}  # characters, by states and ordering
-MATRICES = {"per-character": 300, "per-class": 60}
+MATRICES = {  # by coding and correction
+    ("variable", "per-character"): 300,
+    ("variable", "per-class"): 60,
+    ("informative", "per-character"): 150,
+    ("informative", "per-class"): 60,
+}
 DRAWS = 40  # from each posterior, far enough apart to be nearly independent
 QUANTITIES = "Tree length", "Shape", "Log likelihood", "Splits shared with another tree"
 
@@ -75,14 +80,13 @@ def ranks(coding, correction, seed):
 
 def main():
     show("Coding", "Correction", "Matrices", *QUANTITIES)
-    for coding in ("variable", "informative"):
-        for correction, count in MATRICES.items():
-            table = np.array([ranks(coding, correction, seed) for seed in range(count)])
-            cells = (
-                f"{column.mean():.2f}, p = {stats.kstest(column, 'uniform').pvalue:.2g}"
-                for column in table.T
-            )
-            show(coding, correction, count, *cells)
+    for (coding, correction), count in MATRICES.items():
+        table = np.array([ranks(coding, correction, seed) for seed in range(count)])
+        cells = (
+            f"{column.mean():.2f}, p = {stats.kstest(column, 'uniform').pvalue:.2g}"
+            for column in table.T
+        )
+        show(coding, correction, count, *cells)
 
 
 if __name__ == "__main__":

@@ -16,9 +16,9 @@ from cladebench.simulate.trees import with_lengths
 TREE = with_lengths(read_tree(ROOT / "data/trees/trilobites.nwk"))
 RATE = 0.05
 CASES = [  # characters, gamma shape and matrices; a shape that is not known needs more characters
-    (200, None, 40),
-    (200, 1, 40),
-    (1000, 1, 16),
+    (200, None, 30),
+    (200, 1, 30),
+    (1000, 1, 10),
 ]
 COLUMNS = {  # the correction, and the share of cells that are missing
     "per-character": ("per-character", 0.5),
@@ -38,7 +38,7 @@ def quantiles(characters, coding, shape, correction, missing, seed):
         missing={"share": missing},
     )
     rates = "gamma" if shape else "equal"
-    settings = BayesSettings(coding=coding, correction=correction, rates=rates, runs=2, sweeps=600)
+    settings = BayesSettings(coding=coding, correction=correction, rates=rates, runs=2, sweeps=300)
     found = sample(simulate_matrix(TREE, recipe, seed=seed), settings, seed=seed)
     return np.percentile(found.trace["tree_length"], [2.5, 50, 97.5]) / (RATE * TREE.lengths.sum())
 

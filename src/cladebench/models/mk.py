@@ -132,3 +132,16 @@ def rate_matrix(states: int, ordered: bool) -> np.ndarray:
     rates = (steps == 1 if ordered else steps > 0).astype(float)
     rates /= rates.sum() / states
     return rates - np.diag(rates.sum(axis=1))
+
+
+def transitions(rates: np.ndarray, frequencies: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """(..., from, to): the chance of each change in each of some times, under a reversible Q.
+
+    >>> transitions(rate_matrix(2, False), np.array([0.5, 0.5]), np.array(np.log(2) / 2)).round(9)
+    array([[0.75, 0.25],
+           [0.25, 0.75]])
+    """
+    scale = np.sqrt(frequencies[:, None] / frequencies)  # which makes Q symmetric
+    values, vectors = np.linalg.eigh(rates * scale)
+    change = (vectors * np.expm1(times[..., None, None] * values)) @ vectors.T
+    return np.asarray(np.eye(len(rates)) + change / scale)

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 import pyvolve
-from scipy.linalg import expm
 
 from cladebench.core.tree import Tree
+from cladebench.models.mk import transitions
 from cladebench.simulate.settings import SimulationSettings
 
 _NO_LENGTH = 1e-8  # pyvolve draws nothing on a branch this short
@@ -40,17 +40,18 @@ def draw_states(tree: Tree, model: pyvolve.Model, rate: float, count: int, seed:
     assert tree.lengths is not None
     rng = np.random.default_rng(seed)
     category = _categories(model, count, seed)
-    rates = model.matrix * np.reshape(model.rate_factors, (-1, 1, 1))
+    frequencies, rates = np.array(model.params["state_freqs"]), np.array(model.rate_factors)
+    chances = transitions(model.matrix, frequencies, rate * np.outer(tree.lengths, rates))
     nodes = np.empty((len(tree.parent), count), np.uint8)
-    nodes[-1] = _draw(np.tile(np.cumsum(model.params["state_freqs"]), (count, 1)), rng)
+    nodes[-1] = _draw(np.tile(np.cumsum(frequencies), (count, 1)), rng)
     children = tree.children()
     waiting = children[-1][::-1]
     while waiting:
         node = waiting.pop()
         waiting += children[node][::-1]
-        above, length = nodes[tree.parent[node]], rate * float(tree.lengths[node])
-        if length > _NO_LENGTH:
-            above = _draw(expm(rates * length).cumsum(axis=2)[category, above], rng)
+        above = nodes[tree.parent[node]]
+        if rate * tree.lengths[node] > _NO_LENGTH:
+            above = _draw(chances[node].cumsum(axis=2)[category, above], rng)
         nodes[node] = above
     if len(rates) > 1:
         nodes = nodes[:, rng.permutation(count)]
