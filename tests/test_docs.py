@@ -10,7 +10,7 @@ from cladebench.study.study_file import read_study_file
 
 
 def test_generated_files_are_current():
-    for name, write in runpy.run_path(ROOT / "docs/generate.py")["FILES"].items():
+    for name, write in runpy.run_path(str(ROOT / "docs/generate.py"))["FILES"].items():
         assert (ROOT / name).read_text("utf-8") == write(), "run docs/generate.py"
 
 
