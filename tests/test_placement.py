@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from drawn import Drawn
 from helpers import matrix_of, measured_tree, names, random_matrix
 from pandas import DataFrame
 
@@ -11,7 +12,9 @@ from cladebench import Analysis, BayesSettings, CladebenchError, ConstraintSetti
 from cladebench.compare import agreement, hypotheses
 from cladebench.compare.agreement import Opinion
 from cladebench.compare.conflicts import conflicts
+from cladebench.core.captions import NodeSupports
 from cladebench.core.consensus import Consensus
+from cladebench.core.rooting import root_on
 from cladebench.core.support import BREMER, POSTERIOR, Support
 from cladebench.core.tree import Forest
 from cladebench.engines.infer import infer
@@ -72,8 +75,9 @@ def test_the_sentences_name_each_measure_and_keep_a_name_with_a_comma_whole(tmp_
 
 def test_a_bremer_support_that_is_only_a_bound_is_marked_wherever_it_is_shown():
     own = opinion(BREMER, {0b000110: 3, 0b110000: 5}, upper_bounds=frozenset({0b110000}))
-    figure = trees.consensus_trees({"": own.consensus}, "a", BREMER, True)
-    assert {"3", "≤5"} <= {text.get_text() for text in figure.axes[0].texts}
+    rooted = root_on(own.consensus.tree(), [0])
+    figure = trees.tree_figure(rooted, supports=NodeSupports.of(own.consensus))
+    assert {"3", "≤5"} <= set(Drawn(figure).texts)
     assert [r.get("bremer_upper_bound") for r in agreement.group_rows({"p": own}, 0)] == [None, "p"]
     files = analysis_files(Analysis(own.consensus))
     assert files["splits.tsv"].endswith("e,f\t5\ttrue\n")

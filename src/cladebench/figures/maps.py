@@ -10,8 +10,8 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 
 from cladebench.core.tree import Tree, members
+from cladebench.figures.map_trees import Drawing, panels_figure
 from cladebench.figures.style import COLOURS, legend, short, title
-from cladebench.figures.trees import Drawing, tree_figure
 
 _STATES = (COLOURS[4], COLOURS[1], COLOURS[3], COLOURS[5], *COLOURS[6:], COLOURS[2], COLOURS[0])
 _MARKERS = "osD^"
@@ -47,7 +47,7 @@ def character_map(
     """A row for each hypothesis, from its entry in `maps.json` and its consensus."""
     first = maps[0]
     columns = 1 + len(first["examples"])
-    figure = tree_figure(trees[0].n_taxa, columns, len(maps))
+    figure = panels_figure(trees[0].n_taxa, columns, len(maps))
     panels = figure.subplots(len(maps), columns, squeeze=False)
     shades = ListedColormap(colormaps["magma_r"](np.linspace(0.12, 1, 64)))
     scale = ScalarMappable(Normalize(0, 100), shades)

@@ -22,6 +22,7 @@ COLOURS = (
 _MARKERS = "os^DvP<X>h*"
 _MOST_PIXELS = 20_000
 _SETTINGS: dict[Any, Any] = {
+    "font.sans-serif": ["DejaVu Sans", "Arial", "Helvetica"],
     "font.size": 8,
     "axes.titlesize": 8,
     "axes.linewidth": 0.6,
@@ -30,6 +31,8 @@ _SETTINGS: dict[Any, Any] = {
     "lines.linewidth": 1.1,
     "legend.frameon": False,
     "pdf.fonttype": 42,
+    "svg.fonttype": "none",  # text stays text, which a drawing program can edit
+    "svg.hashsalt": "cladebench",  # or its ids would be random
     "text.parse_math": False,  # a name with dollar signs is still a name
 }
 
@@ -82,6 +85,13 @@ def as_pdf(pages: Iterable[Figure]) -> bytes:
         for page in pages:
             pdf.savefig(page)
             page.set_layout_engine("none")  # laying it out again for the PNG is slow
+    return stored.getvalue()
+
+
+def as_svg(figure: Figure) -> bytes:
+    """An SVG with editable text and without a date, so that it is the same every time."""
+    stored = io.BytesIO()
+    figure.savefig(stored, format="svg", metadata={"Date": None})
     return stored.getvalue()
 
 

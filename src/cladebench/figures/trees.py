@@ -1,106 +1,109 @@
-"""Rooted drawings of trees."""
+"""One tree to a figure, at the width of a journal's column."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from cladebench.core.consensus import Consensus
-from cladebench.core.support import NO_SUPPORT, Support
-from cladebench.core.tree import Tree
-from cladebench.figures.style import COLOURS, new_figure, short, title
+from cladebench.core.captions import NodeSupports
+from cladebench.core.rooting import RootedTree
+from cladebench.figures.brackets import NOT_A_CLADE_KEY, find_brackets
+from cladebench.figures.lettering import SMALLEST, Run, with_names
+from cladebench.figures.marks import Marks
+from cladebench.figures.page import MARGIN, PAGE_HEIGHT, KeyEntry, framed, widths_to_try
+from cladebench.figures.sheet import Sheet
+from cladebench.figures.tree_panel import TreeContent, TreePanel, TreeStyle, number_label
 
-_ROW = 0.135  # inches for a tip
-_TALLEST = 150
-PANEL_WIDTH = 3.6
-
-
-class Drawing:
-    """A tree laid out with its root at x = 0 and its farthest tip at 1, smaller clades first.
-
-    Without `scaled`, the tips line up. `outgroup` is drawn at the top.
-    """
-
-    def __init__(self, axes: Axes, tree: Tree, outgroup: int, scaled: bool = False) -> None:
-        self.axes, self.tree = axes, tree
-        n, children = tree.n_taxa, tree.children()
-        sizes = [clade.bit_count() for clade in tree.clades()]
-        self.x, self.y = x, y = np.zeros((2, len(tree.parent)))
-        stack, row = [len(x) - 1], 0
-        while stack:
-            node = stack.pop()
-            y[node], row = row, row + (node < n)
-            stack += sorted(children[node], key=lambda c: (c != outgroup, sizes[c], c))[::-1]
-        for node in range(n, len(x)):
-            y[node] = (y[children[node]].min() + y[children[node]].max()) / 2
-            x[node] = x[children[node]].min() - 1
-        if scaled and tree.lengths is not None:
-            for node in range(len(x) - 2, -1, -1):
-                x[node] = x[tree.parent[node]] + tree.lengths[node]
-        x[:] = (x - x[-1]) / max(x.max() - x[-1], 1e-12)
-        self.size = 7 * min(1, _TALLEST / (_ROW * n))
-        names = max(len(short(name)) for name in tree.taxa) * self.size / 120 + 0.15
-        axes.set(xlim=(-0.02, PANEL_WIDTH / max(PANEL_WIDTH - names, 1)), ylim=(n, -1))
-        axes.set_axis_off()
-
-    def edges(self, colours: Sequence[Any], **style: Any) -> None:
-        """Draw the edge above each node, with the upright that leads to it."""
-        x, y = self.x, self.y
-        corners = [
-            [(x[parent], y[parent]), (x[parent], y[node]), (x[node], y[node])]
-            for node, parent in enumerate(self.tree.parent[:-1])
-        ]
-        self.axes.add_collection(LineCollection(corners, colors=list(colours), **style))
-
-    def write(self, node: int, text: str, offset: tuple[float, float], **style: Any) -> None:
-        place = self.x[node], self.y[node]
-        label = self.axes.annotate(text, place, offset, textcoords="offset points", **style)
-        label.set_in_layout(False)
-
-    def name_tips(self) -> None:
-        for tip, name in enumerate(self.tree.taxa):
-            text = short(name.replace("_", " "))
-            self.write(tip, text, (4, 0), va="center", fontsize=self.size, fontstyle="italic")
+# The size of the names and the height of their rows, in points, from the roomiest.
+_TYPE_SIZES = ((7.0, 10.0), (7.0, 8.6), (6.5, 9.2), (6.5, 7.7), (6.0, 8.4), (6.0, 7.0))
+_SMALLEST_TYPE = (5.5, 6.2)  # only if nothing else fits; a page then holds 100 taxa
+_CROWDED_SIZE = 6.5  # the largest that leaves a crowded tree's labels at their smallest
+_LARGE_FIGURE_TYPE = (6.0, 7.4)  # for a tree that is far from fitting a page in any type
+_NEARLY = 1.25  # pages
 
 
-def tree_figure(taxa: int, columns: int, rows: int = 1) -> Figure:
-    """A figure with room for panels of trees."""
-    height = min(_ROW * taxa, _TALLEST / rows) + 0.6
-    return new_figure(rows * height + 0.4, max(PANEL_WIDTH * columns, 4.8))
+def number_entry(numbers: Mapping[int, int]) -> list[KeyEntry]:
+    """The key to node numbers, if there are any."""
+    label = number_label(min(numbers.values(), default=1), SMALLEST)
+    return [KeyEntry(label.width, label.draw, (Run("Node number"),))] if numbers else []
 
 
-def _draw_consensus(axes: Axes, consensus: Consensus, outgroup: int, support: Support) -> None:
-    tree = consensus.tree(outgroup)
-    drawing, splits = Drawing(axes, tree, outgroup), tree.node_splits()[:-1]
-    values = consensus.values(support.source) if support.source in consensus.supports else {}
-    against = [values.get(split, 0) < 0 for split in splits]
-    styles = [(0, (2, 1)) if negative else "-" for negative in against]
-    colours = [COLOURS[7] if negative else "black" for negative in against]
-    drawing.edges(colours, linestyles=styles, linewidths=0.8)
-    drawing.name_tips()
-    for node, split in enumerate(splits):
-        if split in values:
-            text = f"{values[split]:.2g}" if support.is_bremer else f"{values[split]:.0f}"
-            if support.is_bremer and split in consensus.upper_bounds:
-                text = f"≤{text}"
-            style = {"ha": "right", "va": "bottom", "fontsize": 0.7 * drawing.size}
-            drawing.write(node, text, (-0.5, 0.3), color=colours[node], **style)
+def _framed(content: TreeContent, drawing: Sheet, title: str, key: str) -> Sheet:
+    tree, style = content.rooted.tree, content.style
+    sentences = [content.marks.key, content.supports.key()]
+    brackets = find_brackets(style.groups, tree, range(tree.n_taxa), SMALLEST)
+    if not all(bracket.is_clade for bracket in brackets):
+        sentences.append(NOT_A_CLADE_KEY)
+    key, taxa = " ".join(filter(None, [*sentences, key])), [*tree.taxa, *content.marks.taxa]
+    above, below = (with_names(text, taxa, style.upright) for text in (title, key))
+    return framed(drawing, above, [*content.marks.entries, *number_entry(content.numbers)], below)
 
 
-def consensus_trees(
-    panels: Mapping[str, Consensus], outgroup: str, support: Support, converged: bool
+def fitted_panel(content: TreeContent, width: float, height: float) -> TreePanel:
+    """The tree in the largest type with which it fits, and is no more crowded than it must be."""
+    fitting, rows = [], content.rooted.tree.n_taxa
+    for size, row in (each for each in _TYPE_SIZES if each[1] * rows <= height):
+        panel = TreePanel(content, width, size, row)
+        if panel.height <= height and not panel.overflows:
+            if not panel.crowded:
+                return panel
+            fitting.append(panel)
+    if fitting:
+        return next((panel for panel in fitting if panel.size <= _CROWDED_SIZE), fitting[-1])
+    smallest = TreePanel(content, width, *_SMALLEST_TYPE)
+    if smallest.height <= _NEARLY * height and not smallest.overflows:
+        return smallest
+    large = TreePanel(content, width, *_LARGE_FIGURE_TYPE)
+    return smallest if large.overflows and not smallest.overflows else large
+
+
+def tree_figure(
+    rooted: RootedTree,
+    *,
+    supports: NodeSupports | None = None,
+    numbers: Mapping[int, int] | None = None,
+    marks: Marks | None = None,
+    style: TreeStyle | None = None,
+    title: str = "",
+    key: str = "",
 ) -> Figure:
-    """Forms of one method's consensus, by title, labelled with one support."""
-    figure = tree_figure(max(len(each.taxa) for each in panels.values()), len(panels))
-    for index, (name, consensus) in enumerate(panels.items()):
-        root = consensus.taxa.index(outgroup) if outgroup in consensus.taxa else 0
-        axes = figure.add_subplot(1, len(panels), index + 1)
-        _draw_consensus(axes, consensus, root, support)
-        rooted = f"{name}. Rooted on {short(consensus.taxa[root])}"
-        title(axes, index if len(panels) > 1 else None, rooted, 52)
-    numbers = "" if support == NO_SUPPORT else f"Numbers: {support.name}."
-    figure.supxlabel(numbers + ("" if converged else " NOT CONVERGED."), fontsize=8)
-    return figure
+    """Draw a tree so that no label touches a line, a name or another label.
+
+    A tree that cannot fit a page in legible type makes a larger figure. If it has lengths and no
+    marks, it is drawn to scale, with a scale bar.
+
+    Parameters
+    ----------
+    rooted
+        The tree, as from `root_on`.
+    supports
+        As from `NodeSupports.of`.
+    numbers
+        By split, the numbers of any nodes, as from `number_groups`.
+    marks
+        From `wildcard_marks`, `apomorphy_marks`, `placement_marks` or `state_marks`.
+    style
+        The focal taxa, the named groups and the width.
+    title, key
+        Text for above and below the tree. The key follows what the figure says of its own supports
+        and marks. Any name of a taxon in them gets its italics.
+
+    Returns
+    -------
+    A figure for `as_pdf`, `as_svg` or `as_png`, inside `house_style`.
+    """
+    style = style or TreeStyle()
+    shown = (
+        {split: numbers[split] for split in rooted.groups().values() if split in numbers}
+        if numbers
+        else {}
+    )
+    content = TreeContent(
+        rooted, rooted.children(), supports or NodeSupports(), shown, marks or Marks(), style
+    )
+    for width in widths_to_try(style.width):
+        width -= 2 * MARGIN
+        height = PAGE_HEIGHT - _framed(content, Sheet(width), title, key).height
+        panel = fitted_panel(content, width, height)
+        if not panel.crowded:
+            break
+    return _framed(content, panel.draw(), title, key).figure()

@@ -7,11 +7,12 @@ from matplotlib.figure import Figure
 from pandas import DataFrame
 
 from cladebench.compare.scores import Scores
-from cladebench.core.consensus import Consensus
+from cladebench.core.captions import NodeSupports
 from cladebench.core.files import write_file
-from cladebench.core.words import joined
+from cladebench.core.rooting import root_on
 from cladebench.figures import curves, influence, maps, ternary, trees
 from cladebench.figures.style import as_pdf, as_png, house_style
+from cladebench.figures.tree_panel import TreeStyle
 from cladebench.formats.results import consensus_from, read_versioned_json
 from cladebench.study.figure_list import figures
 from cladebench.study.plan import Plan
@@ -22,8 +23,6 @@ from cladebench.workflow.requests import StudyRequest
 from cladebench.workflow.runner import working_on
 from cladebench.workflow.stages.loading import StoredFiles
 from cladebench.workflow.stages.score import scores_file
-
-_MOST_NAMES = 4  # of pruned taxa in a title
 
 
 class _Artist:
@@ -84,22 +83,17 @@ class _Artist:
         return ternary.per_matrix(counts, chosen.replicates, failed)
 
     def tree(self, matrix: str, method: str) -> Figure:
-        study, stored = (
-            self.plan.study,
-            read_versioned_json(self.stored[f"trees/{matrix}/drawings.json"]),
-        )
-        forms = {form: consensus_from(each) for form, each in stored["methods"][method].items()}
-        whole = forms.pop("")
-        panels: dict[str, Consensus] = {f"Consensus of {method}": whole}
-        for each in forms.values():
-            if gone := [taxon for taxon in whole.taxa if taxon not in each.taxa]:
-                panels[f"Without {joined(gone, _MOST_NAMES)}"] = each
-            elif each.splits != whole.splits:
-                panels[f"Collapsed below GC {study.thresholds.collapse_gc:g}"] = each
+        study = self.plan.study
+        stored = read_versioned_json(self.stored[f"trees/{matrix}/drawings.json"])
+        whole = consensus_from(stored["methods"][method][""])
         analyses = self.stored.table(placement.ANALYSES, matrix)
         failed = analyses[analyses.method == method].converged.eq(False).any()
-        support = study.supports(method)[0]
-        return trees.consensus_trees(panels, stored["outgroup"], support, not failed)
+        return trees.tree_figure(
+            root_on(whole.tree(), [whole.taxa.index(stored["outgroup"])]),
+            supports=NodeSupports.of(whole),
+            style=TreeStyle(upright=study.figures.upright, width=study.figures.width),
+            title=f"Consensus of {method}" + (" (NOT CONVERGED)" if failed else ""),
+        )
 
     def _comparisons(self, matrix: str, method: str) -> dict[str, influence.Comparison]:
         table, found = self.stored.table(placement.CHARACTERS, matrix), {}
