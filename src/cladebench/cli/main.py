@@ -21,6 +21,7 @@ COMMANDS = {
     "inspect": "say what was read from a matrix file",
     "search": "find the most parsimonious trees",
     "sample": "sample trees under the Mk model",
+    "draw": "draw a tree file or an analysis as PDF, SVG or PNG",
     "score": "compare trees with a reference",
     "influence": "rank characters on two tree samples",
 }

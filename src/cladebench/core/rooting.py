@@ -89,6 +89,15 @@ def root_on(tree: Tree, outgroup: Sequence[int]) -> RootedTree:
     return RootedTree(Tree(tree.taxa, parent, lengths), *ends, wanted & inside)
 
 
+def as_written(tree: Tree) -> RootedTree:
+    """A tree with its own root. If that is a polytomy, `outgroup` and `ingroup` are both -1."""
+    clades, ends = tree.clades(), tree.children()[-1]
+    if len(ends) > 2:
+        return RootedTree(tree, -1, -1, 0)
+    outgroup, ingroup = sorted(ends, key=lambda node: clades[node].bit_count())
+    return RootedTree(tree, outgroup, ingroup, 0)
+
+
 def number_groups(trees: Iterable[RootedTree]) -> dict[int, int]:
     """A number for every group of some trees, by its split, from 1 at the first tree's root.
 

@@ -36,6 +36,8 @@ class Summary(BaseModel):
     versions: dict[str, str] = {}
     outgroup: str | None = None
     """The taxon on which the stored trees are written."""
+    whole_outgroup: list[str] = []
+    """That taxon, and any others on which the tree is drawn."""
 
     def values(self) -> dict[str, Any]:
         """The fields that were set, as plain JSON values."""

@@ -30,6 +30,12 @@ def font(size: float, italic: bool, bold: bool) -> FontProperties:
     )
 
 
+def lacking(text: str) -> list[str]:
+    """The letters of a text that the font does not have."""
+    face = get_font(findfont(font(_MEASURED_AT, False, False)))
+    return [each for each in dict.fromkeys(_printable(text)) if not face.get_char_index(ord(each))]
+
+
 @cache
 def _advance(letter: str, italic: bool, bold: bool) -> float:
     """A letter's width in ems."""

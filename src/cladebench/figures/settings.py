@@ -1,8 +1,8 @@
 """The settings of figures."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from cladebench.core.settings import Names, Settings
 
@@ -37,3 +37,44 @@ class FigureSettings(Settings):
     """The methods whose support measures are compared. Unset: equal weights and the k nearest 3."""
     per_matrix: bool = False
     """Also draw every matrix's own triangle, in one PDF for each dataset."""
+
+
+class DrawSettings(Settings):
+    """How `draw` shows a tree."""
+
+    outgroup: Names = ()
+    """The taxa on which to root it. Unset: its own root."""
+    focal: Names = ()
+    """Taxa to highlight."""
+    groups: dict[str, Names] = {}
+    """Groups to label, each with its taxa."""
+    upright: Names = ()
+    """Tips that look like genera, but are not to be in italics."""
+    supports: Names = ()
+    """The supports to show, such as `bremer` and `symmetric-gc`, or `none`. Unset: Bremer and one
+    other, or the file's node labels."""
+    width: Width = "auto"
+    """`one-column` (85 mm), `two-column` (175 mm), or millimetres. Unset: the narrower column if
+    the tree is legible in it."""
+    title: str | None = None
+    """The words above it, which may be empty. Unset: what kind of consensus it is."""
+    numbers: bool = False
+    """Number the nodes."""
+    cladogram: bool = False
+    """Ignore branch lengths."""
+    tree: int | None = Field(default=None, ge=1)
+    """Which of a file's trees to draw, counting from 1."""
+    consensus: Literal["strict", "majority"] | None = None
+    """Draw this consensus of a file's trees."""
+    burnin: float | None = Field(default=None, ge=0, lt=1)
+    """The share of the trees to leave out of that consensus. Unset: a quarter of a file from
+    MrBayes, BEAST or RevBayes, and none of others."""
+    dpi: int = Field(default=300, ge=50, le=1200)
+    """The resolution of a PNG file. Unset: 300."""
+
+    @model_validator(mode="after")
+    def _one_choice_of_tree(self) -> Self:
+        self.refuse_unless(self.consensus is not None, "a consensus", "burnin")
+        if self.tree and self.consensus:
+            raise ValueError("choose either a tree or a consensus")
+        return self

@@ -65,6 +65,7 @@ def tree_figure(
     style: TreeStyle | None = None,
     title: str = "",
     key: str = "",
+    with_lengths: bool = True,
 ) -> Figure:
     """Draw a tree so that no label touches a line, a name or another label.
 
@@ -86,6 +87,8 @@ def tree_figure(
     title, key
         Text for above and below the tree. The key follows what the figure says of its own supports
         and marks. Any name of a taxon in them gets its italics.
+    with_lengths
+        False draws a cladogram, even of a tree that has lengths.
 
     Returns
     -------
@@ -98,7 +101,13 @@ def tree_figure(
         else {}
     )
     content = TreeContent(
-        rooted, rooted.children(), supports or NodeSupports(), shown, marks or Marks(), style
+        rooted,
+        rooted.children(),
+        supports or NodeSupports(),
+        shown,
+        marks or Marks(),
+        style,
+        with_lengths,
     )
     for width in widths_to_try(style.width):
         width -= 2 * MARGIN

@@ -12,6 +12,7 @@ from cladebench.core.tree import Forest
 from cladebench.formats.text import read_text
 from cladebench.formats.trees import REVBAYES_HEADER, parse_labelled_trees
 
+USUAL_BURNIN = 0.25  # of a file from MrBayes, BEAST or RevBayes, which starts with its chain
 _MRBAYES_NAMES = {
     "Gen": "step",
     "LnL": "log_likelihood",
@@ -41,6 +42,12 @@ def starts_with_burnin(text: str) -> bool:
     return bool(logged or REVBAYES_HEADER.match(text))
 
 
+def refuse_weighted(text: str) -> None:
+    """Refuse trees that do not each count once."""
+    if re.search(r"\[&[Ww]\s", text):
+        raise InputError("the trees carry weights, so they are a summary and not a sample")
+
+
 class Sample(NamedTuple):
     """Some of a file's trees, their places in it, and how many trees it has."""
 
@@ -57,8 +64,7 @@ def parse_sample(text: str, taxa: Sequence[str], choose: Callable[[int], np.ndar
         picked.append((choose(count), count))
         return list(picked[0][0])
 
-    if re.search(r"\[&[Ww]\s", text):
-        raise InputError("the trees carry weights, so they are a summary and not a sample")
+    refuse_weighted(text)
     forest = Forest.of((tree for tree, _ in parse_labelled_trees(text, taxa, pick)), taxa)
     if forest.lengths is None or not (forest.lengths >= 0).all():
         raise InputError("every branch of every tree needs a length of 0 or more")

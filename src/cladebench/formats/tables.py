@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cladebench.core.names import find_taxa, positions_among
 from cladebench.core.tree import members
 
 if TYPE_CHECKING:
@@ -67,6 +68,18 @@ def listed_taxa(lists: Iterable[str]) -> list[str]:
     """
     rows = csv.reader(lists, quotechar="'", skipinitialspace=True)
     return [name.strip() for row in rows for name in row if name.strip()]
+
+
+def taxa_named(texts: Iterable[str], taxa: Sequence[str]) -> list[int]:
+    """The positions of some taxa, each once. A text is one whole name if it can be, or else a list.
+
+    >>> taxa_named(["c, 1859", "b,a"], ["a", "b", "c, 1859"])
+    [2, 1, 0]
+    """
+    names = []
+    for text in texts:
+        names += listed_taxa([text]) if positions_among([text], taxa) == [None] else [text]
+    return list(dict.fromkeys(find_taxa(names, taxa)))
 
 
 def tsv_rows(rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> str:

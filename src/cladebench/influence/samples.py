@@ -13,13 +13,11 @@ from cladebench.core.settings import Coding
 from cladebench.core.tree import Forest, evenly_spaced
 from cladebench.engines.bayes.settings import BayesSettings
 from cladebench.formats.results import read_traces, read_versioned_json
-from cladebench.formats.samples import parse_sample, read_trace, starts_with_burnin
+from cladebench.formats.samples import USUAL_BURNIN, parse_sample, read_trace, starts_with_burnin
 from cladebench.formats.text import read_text
 from cladebench.influence.fits import sampled_model_logs
 from cladebench.influence.table import Influence, Side, influence, until_settled
 from cladebench.models.mk import MkModel
-
-USUAL_BURNIN = 0.25  # of a file from MrBayes, BEAST or RevBayes, which starts with its chain
 
 
 class _File(NamedTuple):
