@@ -1,5 +1,7 @@
 """The Python interface. It calls the same functions as the workflow and the commands."""
 
+import warnings
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,16 +9,18 @@ from typing import TYPE_CHECKING
 from cladebench.core.analysis import Analysis
 from cladebench.core.constraints import build_constraints
 from cladebench.core.errors import CladebenchError as CladebenchError
+from cladebench.core.errors import CladebenchWarning
 from cladebench.core.matrix import Matrix
-from cladebench.core.names import find_taxa
 from cladebench.core.overrides import MatrixSettings as MatrixSettings
 from cladebench.core.settings import ConstraintSettings as ConstraintSettings
 from cladebench.core.tree import Tree
 from cladebench.engines.bayes.settings import BayesSettings
-from cladebench.engines.infer import file_patterns, full_files, infer
+from cladebench.engines.infer import infer
 from cladebench.engines.parsimony.settings import ParsimonySettings
 from cladebench.engines.protocol import MethodSettings, Task
 from cladebench.engines.registry import engine_for, engine_from
+from cladebench.figures.analysis_folder import TaxonChoices, folder_files, folder_patterns
+from cladebench.figures.settings import DrawSettings
 from cladebench.formats.folders import publish
 from cladebench.formats.matrices import read_matrix
 from cladebench.formats.results import read_analysis as read_analysis
@@ -182,7 +186,12 @@ def character_influence(
 
 
 def write_analysis(
-    matrix: Matrix, analysis: Analysis, folder: str | PathLike[str], *, outgroup: str | None = None
+    matrix: Matrix,
+    analysis: Analysis,
+    folder: str | PathLike[str],
+    *,
+    outgroup: str | Sequence[str] | None = None,
+    prune: str | Sequence[str] | None = None,
 ) -> None:
     """Write the files of `cladebench search` or `sample`, which `read_analysis` reads back.
 
@@ -195,10 +204,50 @@ def write_analysis(
     folder
         It is made if need be. No file of the user's in it is replaced.
     outgroup
-        The taxon on which trees are written. Unset: the first.
+        The taxon, or taxa, on which the tree is rooted. Unset: the first.
+    prune
+        The taxa to leave out of `reduced.nex`. Unset: any wildcards that are found.
     """
     matrix = matrix.for_analysis()
-    root = find_taxa([outgroup or matrix.taxa[0]], matrix.taxa)[0]
+    named = ([names] if isinstance(names, str) else names or [] for names in (outgroup, prune))
+    choices = TaxonChoices.named(matrix.taxa, *named)
     engine = engine_from(analysis.facts.settings)
     task = Task(matrix, build_constraints(engine.constraints, matrix.taxa), analysis.facts.seed)
-    publish(Path(folder), full_files(engine, task, analysis, root), file_patterns(engine))
+    files, _ = folder_files(engine, task, analysis, choices)
+    publish(Path(folder), files, folder_patterns(engine))
+
+
+def draw(
+    source: str | PathLike[str] | Analysis,
+    out: str | PathLike[str],
+    settings: DrawSettings | None = None,
+    *,
+    matrix: str | PathLike[str] | None = None,
+) -> None:
+    """Draw a tree at a journal's width, as `cladebench draw` does.
+
+    Parameters
+    ----------
+    source
+        Any tree file, an analysis, or the folder of one.
+    out
+        A file whose name ends in `.pdf`, `.svg` or `.png`. It is replaced, unless it is an input.
+    settings
+        The root, the supports, what to highlight and label, and which of several trees to draw.
+    matrix
+        The file whose rows name TNT's numbered tips.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     draw("data/trees/trilobites.nwk", f"{folder}/tree.svg", DrawSettings(title="Tree"))
+    ...     "Tree" in Path(folder, "tree.svg").read_text("utf-8")
+    True
+    """
+    from cladebench.figures.drawing import draw_to_file
+
+    source = source if isinstance(source, Analysis) else Path(source)
+    rows = None if matrix is None else Path(matrix)
+    for note in draw_to_file(source, Path(out), settings or DrawSettings(), rows):
+        warnings.warn(note, CladebenchWarning, stacklevel=2)
