@@ -22,6 +22,7 @@ COMMANDS = {
     "search": "find the most parsimonious trees",
     "length": "score given trees by parsimony",
     "sample": "sample trees under the Mk model",
+    "draw": "draw a tree file or an analysis as PDF, SVG or PNG",
     "score": "compare trees with a reference",
     "influence": "rank characters on two tree samples",
 }
