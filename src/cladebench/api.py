@@ -95,13 +95,15 @@ def sample(
     return _analyse(matrix, settings or BayesSettings(), seed, threads)
 
 
-def score(tree: Tree, reference: Tree) -> "dict[str, Counts]":
+def score(tree: Tree, reference: Tree, *, shared: bool = False) -> "dict[str, Counts]":
     """The `quartets` and `splits` that are the same, different and unresolved in a tree.
 
     Parameters
     ----------
     tree, reference
         Trees with the same tips. They are compared unrooted.
+    shared
+        First prune both to the tips that they have in common.
 
     Returns
     -------
@@ -113,8 +115,10 @@ def score(tree: Tree, reference: Tree) -> "dict[str, Counts]":
     >>> score(tree, reference)["quartets"]
     Counts(s=3, d=0, r=2, undecided=0)
     """
-    from cladebench.compare.counts import Reference
+    from cladebench.compare.counts import Reference, on_shared_tips
 
+    if shared:
+        tree, reference = on_shared_tips(tree, reference)
     return Reference(reference).counts(tree)
 
 

@@ -3,6 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,28 @@ from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.names import listing
 from cladebench.models.criterion import PLAIN
 from cladebench.models.parsimony import ParsimonyCharacters
+
+
+def _used(matrix: Matrix) -> np.ndarray:
+    """bool (characters): those that an analysis would use."""
+    return matrix.active & ~np.isin(np.arange(matrix.n_characters), list(matrix.unsupported))
+
+
+def _completeness(matrix: Matrix) -> np.ndarray:
+    """For each taxon, the share of the characters in use that are scored or inapplicable."""
+    known = ((matrix.cells > 0) | matrix.gaps)[:, _used(matrix)]
+    return np.asarray(known.sum(axis=1) / max(known.shape[1], 1))
+
+
+def _taxon_lines(matrix: Matrix) -> Iterator[str]:
+    """A table of the taxa, the least complete first."""
+    used, shares = _used(matrix), _completeness(matrix)
+    yield f"\nCompleteness, over the {used.sum()} characters in use:"
+    yield f"{'Known':>7}{'Scored':>8}{'Gaps':>6}{'Missing':>9}  Taxon"
+    for taxon in np.argsort(shares, kind="stable"):
+        scored, gaps = np.count_nonzero(matrix.cells[taxon, used]), matrix.gaps[taxon, used].sum()
+        counts = f"{scored:8}{gaps:6}{used.sum() - scored - gaps:9}"
+        yield f"{shares[taxon]:7.1%}{counts}  {matrix.taxa[taxon]}"
 
 
 def _facts(matrix: Matrix) -> dict[str, Any]:
@@ -37,6 +60,7 @@ def _facts(matrix: Matrix) -> dict[str, Any]:
         "unsupported": {c + 1: kind for c, kind in sorted(matrix.unsupported.items())},
         "deleted": matrix.deleted,
         "taxon_names": matrix.taxa,
+        "completeness": dict(zip(matrix.taxa, _completeness(matrix).tolist(), strict=True)),
         "character_names": {c + 1: label for c, label in sorted(matrix.labels.items())},
         "notes": matrix.notes,
     }
@@ -80,3 +104,4 @@ def main(arguments: Namespace) -> None:
         lines["Must exclude"] = _grouped(dict(matrix.unsupported))
     for heading, text in [*lines.items(), *(("Note", note) for note in matrix.notes)]:
         print(f"{heading + ':':14}{text}")
+    print(*_taxon_lines(matrix), sep="\n")

@@ -19,6 +19,8 @@ from cladebench.compare.quartet_kernels import (
     list_claims,
 )
 from cladebench.core.consensus import Consensus
+from cladebench.core.errors import InputError
+from cladebench.core.names import positions_among
 from cladebench.core.tree import Tree, compatible
 
 UNITS = ("quartets", "splits")
@@ -54,6 +56,16 @@ def resolved_quartets(tree: Tree) -> int:
     """How many quartets a tree resolves."""
     pair, second, third = _layout(tree)[1][:, SIZE].T.astype(np.int64)
     return int((pair * (pair - 1) * second * third).sum()) // 4
+
+
+def on_shared_tips(tree: Tree, reference: Tree) -> tuple[Tree, Tree]:
+    """Two trees, each without the tips that the other lacks."""
+    places = positions_among(tree.taxa, reference.taxa)
+    if (shared := len(places) - places.count(None)) < 4:
+        raise InputError(f"a comparison needs 4 tips in common, and there are {shared}")
+    own = (name for name, place in zip(tree.taxa, places, strict=True) if place is None)
+    others = set(range(reference.n_taxa)).difference(places)
+    return tree.without(own), reference.without(reference.taxa[place] for place in others)
 
 
 class Reference:
