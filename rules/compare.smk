@@ -1,6 +1,8 @@
 # Needs analyses/ and hypotheses/ of a matrix without a true tree. Makes its tables and trees.
 
 COMPARISON = Jobs("comparison")
+DIAGNOSES = Jobs("diagnoses")
+PLACES_OF_FOCAL = Jobs("places")
 COSTS = Jobs("costs")
 CHARACTERS = Jobs("characters")
 PRIOR = Jobs("prior")
@@ -19,6 +21,7 @@ rule compare_methods:
         COMPARISON.log,
     benchmark:
         COMPARISON.benchmark
+    threads: COMPARISON.threads
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,
@@ -27,6 +30,51 @@ rule compare_methods:
         order=COMPARISON.order,
     script:
         "../scripts/compare_methods.py"
+
+
+rule diagnose_trees:
+    """List each branch's apomorphies, and chosen characters' ancestral states."""
+    input:
+        matrices=ancient(DIAGNOSES.input("matrices")),
+        analyses=ancient(DIAGNOSES.input("analyses")),
+        chores=DIAGNOSES.chores,
+    output:
+        result=stored_tables(DIAGNOSES.result),
+    log:
+        DIAGNOSES.log,
+    benchmark:
+        DIAGNOSES.benchmark
+    resources:
+        mem_mb=usual_memory,
+        runtime=usual_time,
+    params:
+        request=DIAGNOSES.request,
+        order=DIAGNOSES.order,
+    script:
+        "../scripts/diagnose_trees.py"
+
+
+rule place_focal_taxa:
+    """Say where each method puts the focal taxa, and cost every other place."""
+    input:
+        matrices=ancient(PLACES_OF_FOCAL.input("matrices")),
+        analyses=ancient(PLACES_OF_FOCAL.input("analyses")),
+        chores=PLACES_OF_FOCAL.chores,
+    output:
+        result=stored_tables(PLACES_OF_FOCAL.result),
+    log:
+        PLACES_OF_FOCAL.log,
+    benchmark:
+        PLACES_OF_FOCAL.benchmark
+    threads: PLACES_OF_FOCAL.threads
+    resources:
+        mem_mb=usual_memory,
+        runtime=usual_time,
+    params:
+        request=PLACES_OF_FOCAL.request,
+        order=PLACES_OF_FOCAL.order,
+    script:
+        "../scripts/place_focal_taxa.py"
 
 
 rule cost_hypotheses:
@@ -63,6 +111,7 @@ rule weigh_characters:
         CHARACTERS.log,
     benchmark:
         CHARACTERS.benchmark
+    threads: CHARACTERS.threads
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,

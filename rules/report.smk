@@ -13,7 +13,7 @@ rule draw_figures:
     output:
         result=report(
             stored(FIGURES.result),
-            patterns=["{figure}.png", "{figure}.pdf"],
+            patterns=["{figure}.png", "{figure}.pdf", "{figure}.svg"],
             caption="captions/figure.rst",
             category="Figures",
         ),

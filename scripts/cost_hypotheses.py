@@ -11,6 +11,5 @@ stage = partial(
     cost_hypotheses,
     matrices=Path(snakemake.input.matrices[0]),
     analyses=paths(snakemake.input.analyses),
-    threads=snakemake.threads,
 )
 run_job(snakemake, LoneMatrixRequest, stage)

@@ -23,7 +23,7 @@ from cladebench.core.constraints import Constraint, build_constraints, random_tr
 from cladebench.core.files import write_files
 from cladebench.core.summary import SearchSummary
 from cladebench.core.tree import Forest, taxon_set
-from cladebench.engines.parsimony.challenges import step_ranges, telling_trees
+from cladebench.engines.parsimony.challenges import checked
 from cladebench.engines.parsimony.plateau import IncompleteSearchWarning, Plateau
 from cladebench.engines.parsimony.scoring import character_steps
 from cladebench.engines.parsimony.synapomorphies import synapomorphies
@@ -101,9 +101,9 @@ def test_steps_and_changes_equal_exhaustive_enumeration(seed, concavity, max_tre
     task, found, optimal = patchy_case(seed, concavity, max_trees)
     matrix, splits = task.matrix, found.consensus.splits
     steps = character_steps(matrix, optimal)
-    least, most = step_ranges(task, found, Criterion(concavity))
+    telling = checked(task, found, Criterion(concavity)).all_trees
+    least, most = (pick(character_steps(matrix, telling), axis=0) for pick in (np.min, np.max))
     assert (least.tolist(), most.tolist()) == (steps.min(0).tolist(), steps.max(0).tolist())
-    telling = telling_trees(task, found, Criterion(concavity), splits)
     expected = list(changes_by_enumeration(matrix, optimal, splits))
     assert synapomorphies(matrix, telling, splits) == expected
 
@@ -140,16 +140,19 @@ def test_the_tables_are_the_same_from_files_and_on_more_threads(tmp_path):
     found = search(matrix, ParsimonySettings(support=[], max_trees=3))
     assert not found.facts.all_trees_kept
     write_files(tmp_path, analysis_files(found, outgroup=5))
-    one, three = (telling_trees(Task(matrix, threads=t), found, Criterion()) for t in (1, 3))
+    one, three = (checked(Task(matrix, threads=t), found, Criterion()).all_trees for t in (1, 3))
     assert np.array_equal(one.parents, three.parents)
-    stored = step_ranges(Task(matrix), read_analysis(tmp_path), Criterion())
-    assert np.array_equal(stored, step_ranges(Task(matrix), found, Criterion()))
+    stored = checked(Task(matrix), read_analysis(tmp_path), Criterion()).all_trees
+    for pick in (np.min, np.max):
+        assert np.array_equal(
+            *(pick(character_steps(matrix, each), axis=0) for each in (stored, one))
+        )
 
 
 def test_a_better_tree_is_reported():
     matrix = matrix_of("00111", "00011")
     with pytest.warns(IncompleteSearchWarning, match="better"):
-        step_ranges(Task(matrix), analysis_of(matrix, "(t1,t4,(t3,(t2,t5)));"), Criterion())
+        checked(Task(matrix), analysis_of(matrix, "(t1,t4,(t3,(t2,t5)));"), Criterion())
 
 
 def test_a_false_group_of_the_consensus_is_reported_and_has_no_changes():

@@ -24,7 +24,7 @@ from cladebench.core.characters import with_ranges
 from cladebench.core.constraints import build_constraints, random_tree
 from cladebench.core.step_matrices import StepMatrix
 from cladebench.core.tree import Forest, Tree, is_trivial
-from cladebench.engines.parsimony.challenges import step_ranges, telling_trees
+from cladebench.engines.parsimony.challenges import checked
 from cladebench.engines.parsimony.coding import Columns
 from cladebench.engines.parsimony.neighbour_kernels import bound_splits, rearrange
 from cladebench.engines.parsimony.scoring import Fit, character_steps
@@ -430,10 +430,12 @@ def test_from_one_kept_tree_steps_changes_and_wildcards_are_those_of_all(seed, g
     best = fit.score < fit.score.min() + 1e-9
     optimal, splits = all_trees(matrix.taxa).take(best), found.consensus.splits
 
-    least, most = step_ranges(task, found, criterion)
+    telling = checked(task, found, criterion).all_trees
+    least, most = (
+        pick(Fit.of(matrix, telling, criterion).steps, axis=0) for pick in (np.min, np.max)
+    )
     assert least == pytest.approx(fit.steps[best].min(axis=0))
     assert most == pytest.approx(fit.steps[best].max(axis=0))
-    telling = telling_trees(task, found, criterion, splits)
     expected = synapomorphies(matrix, optimal, splits, criterion=criterion)
     assert synapomorphies(matrix, telling, splits, criterion=criterion) == expected
     reduced = find_wildcards(matrix, found, criterion, prune=1 << 6).consensus.splits

@@ -12,6 +12,7 @@ from cladebench import Analysis, BayesSettings, CladebenchError, ConstraintSetti
 from cladebench.compare import agreement, hypotheses
 from cladebench.compare.agreement import Opinion
 from cladebench.compare.conflicts import conflicts
+from cladebench.compare.nodes import Nodes
 from cladebench.core.captions import NodeSupports
 from cladebench.core.consensus import Consensus
 from cladebench.core.rooting import root_on
@@ -53,10 +54,13 @@ def test_the_sentences_name_each_measure_and_keep_a_name_with_a_comma_whole(tmp_
         "mk": opinion(POSTERIOR, {0b001100: 74, 0b110000: 90}),
     }
     pruned = {"method": "p", "groups_before": 2, "groups_after": 3}
+    nodes = Nodes({method: each.consensus for method, each in opinions.items()}, [0])
     rows = {
         ANALYSES: [{"method": method, "groups": 2} for method in opinions],
-        GROUPS: agreement.group_rows(opinions, 0),
-        CONFLICTS: list(agreement.conflict_rows(agreement.find_conflicts(opinions, 0), opinions)),
+        GROUPS: agreement.group_rows(opinions, nodes),
+        CONFLICTS: list(
+            agreement.conflict_rows(agreement.find_conflicts(opinions, 0), opinions, nodes)
+        ),
         WILDCARDS: [pruned | {"taxa": listed} for listed in ("'Aus bus Smith, 1859',d", "e")],
     }
     for table, each in rows.items():
@@ -64,12 +68,12 @@ def test_the_sentences_name_each_measure_and_keep_a_name_with_a_comma_whole(tmp_
     tables = {table: table.read(tmp_path) for table in rows}
     assert placement.answer(tables) == [
         "Groups in each consensus: p 2 and mk 2. All share 1.",
-        "The one conflict is over the place of Aus bus Smith, 1859, between p (symmetric-gc -6) "
-        "and mk (posterior 74).",
+        "The one conflict is over the place of Aus bus Smith, 1859, between node 1 of p (GC −6) "
+        "and node 3 of mk (posterior probability 0.74).",
         "Without Aus bus Smith, 1859; d and e, the consensus of p goes from 2 groups to 3.",
     ]
     shown = [cell(group, GROUPS.columns[0]) for group in tables[GROUPS].group]
-    assert shown == ["e, f", "b; Aus bus Smith, 1859", "Aus bus Smith, 1859; d"]
+    assert shown == ["e and f", "b and Aus bus Smith, 1859", "Aus bus Smith, 1859 and d"]
     assert tables[GROUPS].negative_gc.tolist() == ["", "p", ""]
 
 
@@ -78,7 +82,8 @@ def test_a_bremer_support_that_is_only_a_bound_is_marked_wherever_it_is_shown():
     rooted = root_on(own.consensus.tree(), [0])
     figure = trees.tree_figure(rooted, supports=NodeSupports.of(own.consensus))
     assert {"3", "≤5"} <= set(Drawn(figure).texts)
-    assert [r.get("bremer_upper_bound") for r in agreement.group_rows({"p": own}, 0)] == [None, "p"]
+    rows = agreement.group_rows({"p": own}, Nodes({"p": own.consensus}, [0]))
+    assert [row.get("bremer_upper_bound") for row in rows] == [None, "p"]
     files = analysis_files(Analysis(own.consensus))
     assert files["splits.tsv"].endswith("e,f\t5\ttrue\n")
     assert "5[&bremer=5,bremer_upper_bound=true]" in files["consensus.nex"]

@@ -217,8 +217,8 @@ def many_marks(kind, rooted):
         steps = {split: int(rng.integers(30)) for split in splits}
         chances = {split: rng.random() ** 9 for split in splits}
         return placement_marks("Wus", splits[5:7], extra_steps=steps, probabilities=chances)
-    states = {clade: range(rng.integers(3)) for clade in rooted.tree.clades()}
-    return state_marks({0: "absent", 1: "a long name " * 20}, states)
+    states = {clade: "01"[: rng.integers(3)] for clade in rooted.tree.clades()}
+    return state_marks({"0": "absent", "1": "a long name " * 20}, states)
 
 
 @pytest.mark.parametrize("shape", ["pectinate", "random", "bushy"])
@@ -262,8 +262,12 @@ def test_each_mark_is_on_its_own_branch():
 
 def test_a_pie_has_its_probabilities():
     rooted = rooted_from("(o,(a,b),c);")
-    drawn = Drawn(tree_figure(rooted, marks=state_marks({}, {}, {0b0110: [0.75, 0.25]})))
-    _, quarter, disc = drawn.shapes
+    drawn = Drawn(
+        tree_figure(
+            rooted, marks=state_marks(dict.fromkeys("01", ""), {}, {0b0110: {"0": 0.75, "1": 0.25}})
+        )
+    )
+    _, quarter, disc = drawn.shapes[:3]
     (left, top, right, bottom), node = disc.box, drawn.branch_to("a").box[0]
     assert (left + right) / 2 == pytest.approx(node, abs=1e-3)
     assert quarter.box == pytest.approx((left, top, node, (top + bottom) / 2), abs=1e-3)

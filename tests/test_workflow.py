@@ -253,7 +253,7 @@ def test_a_conflict_becomes_hypotheses_and_its_characters_are_found(tmp_path):
         "name": "s",
         "datasets": {"f": {"matrices": "m.nex"}},
         "methods": methods,
-        "figures": {"dpi": 60},
+        "figures": {"dpi": 60, "apomorphies": [], "side_by_side": []},
     }
     said, folder = run_study(tmp_path, study), tmp_path / "results/s/tables/f"
     assert rows_of(folder / "conflicts.tsv")[0]["moving"] == "Dubius,Incertus"
@@ -343,7 +343,10 @@ QUESTION = {"matrices": str(FISHES), "hypotheses": {"b": {"forbid": ["Dubius", "
             ),
             "tips do not match",
         ),
-        (changed("datasets", "d", to=QUESTION), "two or more hypotheses"),
+        (changed("datasets", "d", to=QUESTION | {"ancestral": 99}), "ancestral: 99 is not among"),
+        (changed("datasets", "d", to=QUESTION | {"outgroup": ["Primus", "Velux"]}), "'Velox'"),
+        (changed("figures", "supports", to="bootstrap-gc"), "no method gives 'bootstrap-gc'"),
+        (changed("figures", "side_by_side", to=["equal", "mc"]), "no method is called 'mc'"),
         (
             changed(
                 "datasets",

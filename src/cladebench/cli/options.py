@@ -31,9 +31,11 @@ def add_out(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help=purpose)
 
 
-def add_matrix(parser: ArgumentParser) -> None:
+def add_matrix(
+    parser: ArgumentParser, option: str = "matrix", purpose: str = "a matrix file in any format"
+) -> None:
     """The matrix file, and an option for each of `MatrixSettings`."""
-    parser.add_argument("matrix", type=Path, help="a matrix file in any format")
+    parser.add_argument(option, type=Path, help=purpose)
     title = "changes to the file's assumptions, with RANGES like '1-5 9' or all"
     add = parser.add_argument_group(title).add_argument
     for name in (*_RANGES, *_TAXON_LISTS):
@@ -54,13 +56,17 @@ def pairs(option: str, texts: Iterable[str]) -> dict[str, str]:
     return dict(text.split("=", 1) for text in texts)
 
 
-def written_matrix(arguments: Namespace) -> Matrix:
-    """The matrix as in its file, with the changes that the options ask for."""
+def matrix_settings(arguments: Namespace) -> MatrixSettings:
     changes = given_settings(arguments, *_PLAIN, *_RANGES)
     changes |= {name: listed_taxa(vars(arguments)[name]) for name in _TAXON_LISTS}
     changes["weights"] = pairs("--weights", arguments.weights)
     changes["step_matrices"] = pairs("--step-matrices", arguments.step_matrices)
-    return read_matrix(arguments.matrix, validated(MatrixSettings, changes))
+    return validated(MatrixSettings, changes)
+
+
+def written_matrix(arguments: Namespace) -> Matrix:
+    """The matrix as in its file, with the changes that the options ask for."""
+    return read_matrix(arguments.matrix, matrix_settings(arguments))
 
 
 def matrix_to_analyse(arguments: Namespace) -> Matrix:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import yaml
 
 from cladebench.compare.conflicts import Conflict, conflicts
+from cladebench.compare.nodes import Nodes
 from cladebench.core.consensus import Consensus
 from cladebench.core.names import name_key
 from cladebench.core.support import Scale, Support
@@ -22,14 +23,15 @@ class Opinion(NamedTuple):
     unconverged: bool = False
 
 
-def _group_row(split: int, opinions: Mapping[str, Opinion], outgroup: int) -> Row:
+def _group_row(split: int, opinions: Mapping[str, Opinion], nodes: Nodes) -> Row:
     having = {
         name: each.consensus for name, each in opinions.items() if split in each.consensus.splits
     }
-    taxa = next(iter(having.values())).taxa
-    clade = side_without(split, len(taxa), outgroup)
+    clade = nodes.clades[split]
     row: Row = {
-        "group": taxon_list(clade, taxa),
+        "group": taxon_list(clade, nodes.taxa),
+        "node": nodes.numbers[split],
+        "label": nodes.label(clade),
         "taxa": clade.bit_count(),
         "shared": len(having) == len(opinions),
         "methods": ", ".join(having),
@@ -47,10 +49,10 @@ def _group_row(split: int, opinions: Mapping[str, Opinion], outgroup: int) -> Ro
     return row | {"negative_gc": ", ".join(negative)}
 
 
-def group_rows(opinions: Mapping[str, Opinion], outgroup: int) -> list[Row]:
+def group_rows(opinions: Mapping[str, Opinion], nodes: Nodes) -> list[Row]:
     """Every group of every method: first those that all share, and larger ones before smaller."""
     splits = sorted({split for each in opinions.values() for split in each.consensus.splits})
-    rows = [_group_row(split, opinions, outgroup) for split in splits]
+    rows = [_group_row(split, opinions, nodes) for split in splits]
     return sorted(rows, key=lambda row: (not row["shared"], -row["taxa"]))
 
 
@@ -64,7 +66,9 @@ def find_conflicts(opinions: Mapping[str, Opinion], outgroup: int) -> list[Confl
     return conflicts(clades, n)
 
 
-def conflict_rows(found: Sequence[Conflict], opinions: Mapping[str, Opinion]) -> Iterator[Row]:
+def conflict_rows(
+    found: Sequence[Conflict], opinions: Mapping[str, Opinion], nodes: Nodes
+) -> Iterator[Row]:
     for conflict in found:
         claims = {"a": conflict.first, "b": conflict.second}
         taxa = opinions[conflict.first.method].consensus.taxa
@@ -74,6 +78,7 @@ def conflict_rows(found: Sequence[Conflict], opinions: Mapping[str, Opinion]) ->
             row[f"method_{side}"] = claim.method
             row[f"support_{side}"] = claim.support
             row[f"group_{side}"] = taxon_list(claim.clade, taxa)
+            row[f"node_{side}"] = nodes.number(claim.clade)
             row[f"measure_{side}"] = opinions[claim.method].support.name
         yield row | {"unconverged": ", ".join(sorted(failed))}
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from cladebench.compare.paired_sites import paired_sites_row
 from cladebench.compare.statistics import wilson
 from cladebench.core.analysis import Analysis
 from cladebench.core.constraints import Constraint
@@ -36,6 +37,16 @@ def step_rows(matrix: Matrix, ranges: Mapping[str, tuple[np.ndarray, np.ndarray]
             row |= {"min_a": low_a[c], "max_a": high_a[c], "min_b": low_b[c], "max_b": high_b[c]}
             always = first if high_a[c] < low_b[c] else other if high_b[c] < low_a[c] else None
             yield row | {"always_shorter_under": always}
+
+
+def paired_sites_rows(scores: Mapping[str, np.ndarray]) -> Iterator[Row]:
+    """Tests of each hypothesis against the free analysis, and of the first against each other.
+
+    scores: by hypothesis, the free one first, what each character adds to each optimal tree.
+    """
+    free, first, *others = scores
+    for a, b in [*((name, free) for name in (first, *others)), *((first, name) for name in others)]:
+        yield {"hypothesis_a": a, "hypothesis_b": b} | paired_sites_row(scores[a], scores[b])
 
 
 def _percentages(met: np.ndarray, runs: np.ndarray) -> tuple[float, ...]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cladebench.compare.attachments import attachments
 from cladebench.compare.pruning import FEWEST_TAXA, Prunings
 from cladebench.core.analysis import Analysis
 from cladebench.core.consensus import Consensus
@@ -14,12 +15,15 @@ from cladebench.core.matrix import Matrix
 from cladebench.core.names import listing
 from cladebench.core.splits import meeting
 from cladebench.core.support import MAJORITY, POSTERIOR
-from cladebench.core.tree import Forest, compatible, evenly_spaced, members, taxon_set
+from cladebench.core.tree import Forest, compatible, evenly_spaced, members, renumbered
 from cladebench.engines.parsimony.challenges import GroupChallenger
-from cladebench.engines.protocol import Task
+from cladebench.engines.protocol import Engine, Task
 from cladebench.models.criterion import Criterion
 
 LEAST_GAIN = 2  # groups, net of those that go with the taxa: one is not worth a second tree
+LIKELY_PLACE = (
+    0.05  # the share of a sample in which a wildcard must be somewhere, to be shown there
+)
 _MOST_CHOICES = 6  # of the taxa; after that, refuted groups are only dropped
 _MOST_SAMPLES = 500  # that choose the taxa; they give a group's share to within about 4 points
 _LEAST_SHARE = 0.35  # of those, for a group to be counted in the whole sample
@@ -35,10 +39,22 @@ class Wildcards(NamedTuple):
     consensus
         The strict or majority-rule consensus of the trees without them. If there are none, it is
         the analysis's own.
+    places
+        For each of `pruned`, the edges on which some optimal tree, or 5% of a sample, has it. They
+        are splits of the remaining taxa, as those are numbered in `consensus`, which may lack them.
     """
 
     pruned: list[int]
     consensus: Consensus
+    places: Sequence[Sequence[int]] = ()
+
+    def with_supports(self, engine: Engine, task: Task, analysis: Analysis) -> "Wildcards":
+        """These, with whatever supports the engine can give the reduced consensus."""
+        if not self.pruned:
+            return self
+        remaining = ((1 << task.matrix.n_taxa) - 1) ^ sum(self.pruned)
+        supported = engine.reduced_supports(task, analysis, self.consensus, remaining)
+        return self._replace(consensus=supported)
 
 
 def _groups(splits: Sequence[int], pruned: int, n_taxa: int) -> list[Constraint]:
@@ -68,7 +84,7 @@ def _among_optimal_trees(
         refuting = pruned and challenger.refute(_groups(splits, pruned, prunings.n_taxa))
         if not refuting:
             return pruned, splits
-        trees = Forest(trees.taxa, np.concatenate([trees.parents, refuting.parents]))
+        trees = trees + refuting
 
 
 def _in_posterior(sample: Forest, prune: int, keep: int) -> tuple[int, dict[int, float]]:
@@ -152,7 +168,16 @@ def find_wildcards(
     worthwhile = pruned and len(splits) >= len(full.splits) + LEAST_GAIN
     if not (prune or worthwhile):
         return Wildcards([], analysis.reported)
-    left = [taxon for taxon in range(matrix.n_taxa) if not pruned >> taxon & 1]
-    renumbered = (taxon_set(new for new, old in enumerate(left) if s >> old & 1) for s in splits)
-    consensus = Consensus(tuple(matrix.taxa[old] for old in left), tuple(renumbered), supports)
-    return Wildcards(_whole_groups(pruned, full), consensus)
+    left, wildcards = ((1 << matrix.n_taxa) - 1) ^ pruned, _whole_groups(pruned, full)
+    taxa = tuple(matrix.taxa[taxon] for taxon in members(left))
+    consensus = Consensus(taxa, tuple(renumbered(split, left) for split in splits), supports)
+    trees, least = (
+        (challenger.seen, 1.0)
+        if criterion
+        else (analysis.trees, LIKELY_PLACE * len(analysis.trees))
+    )
+    places = [
+        sorted(renumbered(place, left) for place, count in counts.items() if count >= least)
+        for counts in attachments(trees, [members(each)[0] for each in wildcards], left)
+    ]
+    return Wildcards(wildcards, consensus, places)

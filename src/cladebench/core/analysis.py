@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,13 @@ from cladebench.core.consensus import Consensus
 from cladebench.core.summary import SampleSummary, Summary
 from cladebench.core.support import MAJORITY, POSTERIOR, Support
 from cladebench.core.tree import Forest
+
+
+class Replicates(NamedTuple):
+    """The best trees that resampling found, and the replicate that each belongs to, from 0."""
+
+    trees: Forest
+    numbers: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +37,11 @@ class Analysis:
     compatible
         For resampled parsimony, the all-compatible consensus of each kind's replicates, by the
         name of its one support, such as `symmetric-compatible`.
+    replicates
+        For our own resampling, the trees of each kind's first replicates.
+    more_trees
+        For parsimony, once it has been checked: optimal binary trees that show whatever steps and
+        changes the kept ones do not.
     """
 
     consensus: Consensus
@@ -37,6 +49,14 @@ class Analysis:
     trees: Forest | None = None
     trace: Mapping[str, np.ndarray] | None = None
     compatible: Mapping[str, Consensus] = field(default_factory=dict)
+    replicates: Mapping[str, Replicates] = field(default_factory=dict)
+    more_trees: Forest | None = None
+
+    @property
+    def all_trees(self) -> Forest:
+        """Its `trees`, and any `more_trees`."""
+        assert self.trees is not None
+        return self.trees + self.more_trees if self.more_trees else self.trees
 
     def consensus_for(self, support: Support) -> Consensus:
         """The consensus that a support collapses."""

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 from cladebench.core.consensus import Consensus
 from cladebench.core.summary import SampleSummary, SearchSummary, Summary
-from cladebench.core.support import Scale, Support
+from cladebench.core.support import TREE_SHARE, Scale, Support
 from cladebench.core.words import counted
 
 ABSENT = "\N{EN DASH}"
 _OUTSIDE_NAMES = {"ufboot": "ultrafast bootstrap", "alrt": "SH-aLRT", "sh-alrt": "SH-aLRT"}
+_OTHER_NAMES = _OUTSIDE_NAMES | {TREE_SHARE: "percentage of the trees"}
 
 
 def _optimal_trees(facts: SearchSummary) -> str:
@@ -68,7 +69,7 @@ def support_name(name: str) -> str:
         return "GC" if resampling == "symmetric" else f"{resampling} GC"
     if name.endswith(("-frequency", "-compatible")):
         return f"{'symmetric resampling' if resampling == 'symmetric' else resampling} frequency"
-    return _OUTSIDE_NAMES.get(name, name)
+    return _OTHER_NAMES.get(name, name)
 
 
 def probability_text(probability: float) -> str:

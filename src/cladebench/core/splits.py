@@ -9,7 +9,7 @@ from cladebench.core.consensus import Consensus
 from cladebench.core.constraints import Constraint
 from cladebench.core.split_kernels import find_divided, number_splits, spell_splits
 from cladebench.core.support import POSTERIOR
-from cladebench.core.tree import Forest, compatible, side_without
+from cladebench.core.tree import Forest, compatible, is_trivial, side_without
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +70,27 @@ class SplitTable:
                 if len(chosen) == len(self.forest.taxa) - 3:
                     break
         return chosen
+
+
+def stem_ends(forest: Forest, clades: Sequence[int]) -> np.ndarray:
+    """int (2, trees, clades): the node at each clade's own end of its stem, and at the other end.
+
+    A clade may be one taxon. Both are -1 where a tree lacks it.
+    """
+    n, table = len(forest.taxa), SplitTable.of(forest)
+    numbers = {split: i for i, split in enumerate(table.spell(np.arange(len(table.origins))))}
+    ends = np.full((2, len(forest), len(clades)), -1)
+    for column, clade in enumerate(clades):
+        below = side_without(clade, n)
+        if is_trivial(clade, n):
+            below = min(clade, clade ^ ((1 << n) - 1), key=int.bit_count)
+            trees, nodes = np.arange(len(forest)), np.full(len(forest), below.bit_length() - 1)
+        else:
+            trees, nodes = np.nonzero(table.numbers == numbers.get(below, -1))
+            nodes += n
+        pair = np.array([nodes, forest.parents[trees, nodes]])
+        ends[:, trees, column] = pair if below == clade else pair[::-1]
+    return ends
 
 
 def posterior_consensus(forest: Forest) -> Consensus:

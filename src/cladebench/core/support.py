@@ -7,6 +7,7 @@ import numpy as np
 
 _ROUNDING = 1e-9
 MAJORITY = 50  # per cent
+TREE_SHARE = "optimal-trees"  # what a majority-rule consensus of optimal trees has for a support
 
 
 class Scale(StrEnum):

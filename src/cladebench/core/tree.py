@@ -31,6 +31,25 @@ def side_without(side: int, n_taxa: int, taxon: int = 0) -> int:
     return side ^ ((1 << n_taxa) - 1) if side >> taxon & 1 else side
 
 
+def canonical_side(side: int, taxa: int) -> int:
+    """Of the two parts into which a side divides some taxa, that without the first of them."""
+    return taxa & (~side if side & taxa & -taxa else side)
+
+
+def renumbered(side: int, taxa: int) -> int:
+    """A set of taxa as they are numbered once all but `taxa` are pruned.
+
+    >>> bin(renumbered(0b1010, 0b1110))
+    '0b101'
+    """
+    return taxon_set(new for new, old in enumerate(members(taxa)) if side >> old & 1)
+
+
+def restored(side: int, taxa: int) -> int:
+    """The reverse of `renumbered`."""
+    return taxon_set(old for new, old in enumerate(members(taxa)) if side >> new & 1)
+
+
 def is_trivial(side: int, n_taxa: int) -> bool:
     """Whether every tree has this split."""
     return not 1 < side.bit_count() < n_taxa - 1
@@ -186,6 +205,10 @@ class Forest:
 
     def __iter__(self) -> Iterator[Tree]:
         return (self[index] for index in range(len(self)))
+
+    def __add__(self, other: "Forest") -> "Forest":
+        """The trees of both, without their lengths."""
+        return Forest(self.taxa, np.concatenate([self.parents, other.parents]))
 
     def take(self, rows: np.ndarray | slice) -> "Forest":
         """Some of the trees."""

@@ -15,6 +15,11 @@ def joined(items: Iterable[object], most: int | None = 12) -> str:
     return " and ".join(filter(None, [separated(words[:-1]), *words[-1:]]))
 
 
+def spoken(name: str) -> str:
+    """A taxon's name as it is printed."""
+    return name.replace("_", " ")
+
+
 def separated(words: Sequence[str]) -> str:
     """Words with commas between them or, if one has a comma of its own, semicolons."""
     return ("; " if any("," in word for word in words) else ", ").join(words)

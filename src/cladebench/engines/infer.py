@@ -64,6 +64,7 @@ def infer(engine: Engine, task: Task) -> Analysis:
 
 def full_files(engine: Engine, task: Task, analysis: Analysis, outgroup: int) -> Files:
     """Every file of a lone matrix's analysis."""
+    analysis = engine.checked(task, analysis)
     return engine.tables(task, analysis, outgroup) | analysis_files(analysis, outgroup)
 
 

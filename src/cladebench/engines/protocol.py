@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from cladebench.core.analysis import Analysis
+from cladebench.core.consensus import Consensus
 from cladebench.core.constraints import Constraint
 from cladebench.core.files import Files
 from cladebench.core.matrix import Matrix
@@ -192,6 +193,16 @@ class Engine(ABC, Generic[S]):
     def supports(self) -> list[Support]:
         """The supports that its consensus has. The first is its main one."""
         return []
+
+    def checked(self, task: Task, analysis: Analysis) -> Analysis:
+        """A lone matrix's analysis, with whatever more its tables need."""
+        return analysis
+
+    def reduced_supports(
+        self, task: Task, analysis: Analysis, reduced: Consensus, remaining: int
+    ) -> Consensus:
+        """A consensus of only the set of taxa `remaining`, with any supports that it can add."""
+        return reduced
 
     def tables(self, task: Task, analysis: Analysis, outgroup: int) -> Files:
         """More files about a lone matrix's analysis."""

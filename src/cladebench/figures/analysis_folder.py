@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from cladebench.compare.nodes import Nodes
 from cladebench.compare.pruning import FEWEST_TAXA
 from cladebench.compare.wildcards import Wildcards, find_wildcards
 from cladebench.core.analysis import Analysis
@@ -12,13 +13,16 @@ from cladebench.core.files import Files
 from cladebench.core.names import listing
 from cladebench.core.tree import members, taxon_set
 from cladebench.core.words import joined
+from cladebench.diagnosis.apomorphies import apomorphy_rows, evidence_of
 from cladebench.engines.infer import file_patterns, full_files
 from cladebench.engines.protocol import Engine, Task
 from cladebench.figures.settings import DrawSettings
-from cladebench.formats.tables import taxa_named, tsv_rows
+from cladebench.formats.tables import taxa_named, taxon_list, tsv, tsv_rows
 from cladebench.formats.tree_writers import consensus_nexus
+from cladebench.models.criterion import PLAIN
+from cladebench.tables.diagnoses import APOMORPHIES
 
-_PICTURE, _WILDCARDS, _REDUCED = "tree.pdf", "wildcards.tsv", "reduced.nex"
+_PICTURE, _WILDCARDS, _REDUCED, _NODES = "tree.pdf", "wildcards.tsv", "reduced.nex", "nodes.tsv"
 
 
 class TaxonChoices(NamedTuple):
@@ -47,13 +51,13 @@ class TaxonChoices(NamedTuple):
 
 def folder_patterns(engine: Engine) -> tuple[str, ...]:
     """The names of all the files that the folder may get."""
-    return (*file_patterns(engine), _PICTURE, _WILDCARDS, _REDUCED)
+    return (*file_patterns(engine), _PICTURE, _WILDCARDS, _REDUCED, _NODES, APOMORPHIES.file)
 
 
 def _wildcards(engine: Engine, task: Task, analysis: Analysis, choices: TaxonChoices) -> Wildcards:
     if analysis.trees is None or not engine.tests_hypotheses or task.matrix.n_taxa <= FEWEST_TAXA:
         return Wildcards([], analysis.reported)
-    return find_wildcards(
+    found = find_wildcards(
         task.matrix,
         analysis,
         engine.criterion,
@@ -62,6 +66,22 @@ def _wildcards(engine: Engine, task: Task, analysis: Analysis, choices: TaxonCho
         keep=taxon_set(choices.outgroup),
         threads=task.threads,
     )
+    return found.with_supports(engine, task, analysis)
+
+
+def _diagnoses(engine: Engine, task: Task, analysis: Analysis, outgroup: Sequence[int]) -> Files:
+    """The numbered nodes, and their apomorphies."""
+    method = engine.settings.type
+    nodes, evidence = (
+        Nodes({method: analysis.reported}, outgroup),
+        evidence_of(engine, analysis, PLAIN),
+    )
+    taxa = [taxon_list(nodes.clades[split], nodes.taxa) for split in nodes.numbers]
+    rows = apomorphy_rows(task.matrix, evidence, nodes.rooted[method], nodes) if evidence else ()
+    return {
+        _NODES: tsv({"node": nodes.numbers.values(), "taxa": taxa}),
+        APOMORPHIES.file: APOMORPHIES.text([{"method": method} | row for row in rows]),
+    }
 
 
 def folder_files(
@@ -71,7 +91,7 @@ def folder_files(
     taxa, outgroup = task.matrix.taxa, choices.outgroup or [0]
     names = [taxa[taxon] for taxon in outgroup]
     facts = analysis.facts.model_copy(update={"outgroup": names[0], "whole_outgroup": names})
-    analysis = replace(analysis, facts=facts)
+    analysis = engine.checked(task, replace(analysis, facts=facts))
     found = _wildcards(engine, task, analysis, choices)
     pruned = [taxa[taxon] for side in found.pruned for taxon in members(side)]
     before, after = len(analysis.reported.splits), len(found.consensus.splits)
@@ -80,6 +100,7 @@ def folder_files(
     left, remark = found.consensus.taxa, "NOT CONVERGED" if facts.unconverged else ""
     root = left.index(names[0]) if names[0] in left else 0
     files = full_files(engine, task, analysis, outgroup[0])
+    files |= _diagnoses(engine, task, analysis, outgroup)
     files[_WILDCARDS] = tsv_rows([{"taxon": name} | counts for name in pruned], ["taxon", *counts])
     files[_REDUCED] = consensus_nexus(found.consensus, root, remark)
     gain = f"without {joined(pruned)}, the groups go from {before} to {after} ({_REDUCED})"
@@ -89,6 +110,6 @@ def folder_files(
         from cladebench.figures.tree_sources import from_analysis
 
         tree = from_analysis(analysis, DrawSettings())
-        files[_PICTURE] = picture(tree, ".pdf", DrawSettings())
+        files[_PICTURE] = picture(tree, ".pdf", DrawSettings(numbers=True))
         notes += stray_note(tree.rooted)
     return files, notes

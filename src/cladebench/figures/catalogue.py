@@ -15,10 +15,23 @@ _TITLES = {
     "trend": "Trend",
     "per-matrix": "Each matrix",
     "tree": "Consensus",
+    "reduced": "Reduced consensus",
+    "collapsed": "Collapsed consensus",
+    "majority": "Majority-rule consensus",
+    "versus": "Two methods",
+    "clades": "Clades by method",
+    "places": "Other places",
+    "apomorphies": "Apomorphies",
+    "ancestors": "Ancestral states",
+    "constrained": "Under a hypothesis",
     "influence": "Influential characters",
     "missing": "Influence and missing data",
     "map": "Map",
 }
+TREE_KINDS = (
+    *("tree", "reduced", "collapsed", "majority", "versus", "clades"),
+    *("places", "apomorphies", "ancestors", "constrained"),
+)
 
 
 class Entry(NamedTuple):
@@ -54,6 +67,8 @@ class Entry(NamedTuple):
 
     @property
     def files(self) -> list[str]:
-        """A PDF and, unless it has many pages, a PNG."""
+        """A PDF; a PNG, unless it has many pages; and an SVG, if it is a tree for a paper."""
         formats = ["pdf"] if self.kind == "per-matrix" else ["pdf", "png"]
+        if self.kind in TREE_KINDS:
+            formats.append("svg")
         return [f"{self.name}.{each}" for each in formats]

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from cladebench.core.settings import Names, Settings
+from cladebench.core.settings import Names, OneOrMore, Settings
 
+Optimisation = Literal["unambiguous", "acctran", "deltran"]
 _NAMED_WIDTHS = ("auto", "one-column", "two-column")
 _NARROWEST, _WIDEST = 40, 2000  # millimetres
 
@@ -23,6 +24,14 @@ def _width(value: Any) -> Any:
 Width = Annotated[Literal["auto", "one-column", "two-column"] | float, BeforeValidator(_width)]
 
 
+Pair = Annotated[tuple[str, ...], Field(min_length=2, max_length=2)]
+
+
+def _pairs(value: Any) -> Any:
+    is_one = isinstance(value, list) and value and all(isinstance(each, str) for each in value)
+    return [value] if is_one else value
+
+
 class FigureSettings(Settings):
     """What to draw. Changing these reruns only the figures and the report."""
 
@@ -33,6 +42,17 @@ class FigureSettings(Settings):
     `auto` is the narrower column if the tree is legible in it."""
     upright: Names = ()
     """Names of tips that look like genera, but are not to be in italics."""
+    supports: Names = ()
+    """The supports at a tree's nodes, in order, such as `[bremer, symmetric-gc]`. Unset: Bremer
+    support, and GC or the posterior probability."""
+    node_numbers: bool = True
+    """Whether the consensus trees show the numbers that the tables use."""
+    label_groups: Names | None = None
+    """The `groups` that trees show. Unset: on each tree, those that are clades."""
+    apomorphies: Annotated[tuple[Optimisation, ...], OneOrMore] = ("unambiguous",)
+    """The changes to draw on each method's tree, in a figure for each kind."""
+    side_by_side: Annotated[tuple[Pair, ...], BeforeValidator(_pairs)] | None = None
+    """Pairs of methods whose trees face each other. Unset: the first method and the last."""
     supports_of: Names = ()
     """The methods whose support measures are compared. Unset: equal weights and the k nearest 3."""
     per_matrix: bool = False

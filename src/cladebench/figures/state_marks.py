@@ -1,6 +1,6 @@
 """One character's states at a tree's tips and ancestors."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from colorsys import hsv_to_rgb
 from functools import partial
 
@@ -38,9 +38,9 @@ def _unknown(sheet: Sheet, x: float, y: float) -> None:
 
 
 def state_marks(
-    names: Mapping[int, str],
-    states: Mapping[int, Collection[int]],
-    probabilities: Mapping[int, Sequence[float]] | None = None,
+    names: Mapping[str, str],
+    states: Mapping[int, Collection[str]],
+    probabilities: Mapping[int, Mapping[str, float]] | None = None,
 ) -> Marks:
     """A disc at each tip and node, divided among its states, with a legend.
 
@@ -50,26 +50,27 @@ def state_marks(
     Parameters
     ----------
     names
-        By state, its name in the legend, which may be empty.
+        By the symbol of every state, its name in the legend, which may be empty.
     states
         By clade, the states that are scored at a tip or are most parsimonious at a node. None at
-        all means that a tip is unknown or inapplicable.
+        all means that a tip is unknown.
     probabilities
-        By clade, the probability of each state from 0. They take the place of `states`.
+        By clade, the probability of each state. They take the place of `states`.
     """
+    place = {state: index for index, state in enumerate(names)}
     symbols: dict[int, Symbol] = {
-        clade: partial(_pie, dict.fromkeys(possible, 1)) if possible else _unknown
+        clade: partial(_pie, {place[state]: 1 for state in possible}) if possible else _unknown
         for clade, possible in states.items()
         if possible or clade.bit_count() == 1
     }
     for clade, shares in (probabilities or {}).items():
-        symbols[clade] = partial(_pie, dict(enumerate(shares)))
+        symbols[clade] = partial(_pie, {place[state]: share for state, share in shares.items()})
     entries = []
     for state, name in names.items():
-        meaning = plain(f"{state}: {name}" if name and name != str(state) else str(state), KEY_SIZE)
-        entries.append(KeyEntry(2 * _RADIUS, partial(_pie, {state: 1}), meaning.runs))
+        meaning = plain(f"{state}: {name}" if name and name != state else state, KEY_SIZE)
+        entries.append(KeyEntry(2 * _RADIUS, partial(_pie, {place[state]: 1}), meaning.runs))
     if _unknown in symbols.values():
-        meaning = plain("Unknown or inapplicable", KEY_SIZE)
+        meaning = plain("Unknown", KEY_SIZE)
         entries.append(KeyEntry(2 * _RADIUS, _unknown, meaning.runs))
     key = ""
     if probabilities:

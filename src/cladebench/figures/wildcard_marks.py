@@ -1,6 +1,7 @@
 """Letters on a reduced consensus that show where each pruned wildcard can attach."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from cladebench.figures.lettering import SMALLEST, plain, with_names
 from cladebench.figures.marks import Beads, Marks, Symbol
 from cladebench.figures.node_labels import Label
 from cladebench.figures.page import KeyEntry
-from cladebench.figures.sheet import Box, Pen, Sheet
+from cladebench.figures.sheet import WHITE, Box, Pen, Sheet
 
 # Pale, to carry black letters. It is the letter that names a wildcard, so they may repeat.
 _FILLS = ("#F5CF80", "#A9D9F4", "#8FD6BF", "#E8BFD6", "#F6EE8D", "#F0B08A", "#C9C2EA", "#D9D9D9")
@@ -19,10 +20,12 @@ _SPACE = 0.7
 
 
 class Wildcard(NamedTuple):
-    """A pruned taxon or clade, and the splits of the reduced tree's branches that it can join."""
+    """A pruned taxon or clade, and by their splits, the reduced tree's branches that it can join
+    and the groups within whose polytomies it can fall."""
 
     taxa: Sequence[str]
     branches: Collection[int]
+    polytomies: Collection[int] = ()
 
 
 def _tag(label: Label, width: float, sheet: Sheet, x: float, y: float) -> None:
@@ -59,9 +62,15 @@ def wildcard_marks(wildcards: Sequence[Wildcard], upright: Collection[str] = ())
         entries.append(KeyEntry(width, tag, names))
         for split in wildcard.branches:
             strung.setdefault(split, []).append(tag)
+        within = partial(_tag, replace(label, fill=WHITE), width)
+        for split in wildcard.polytomies:
+            strung.setdefault(split, []).append(within)
+    key = "Letters mark where each pruned taxon can attach." if wildcards else ""
+    if any(each.polytomies for each in wildcards):
+        key += " A white one means within the polytomy that follows."
     return Marks(
         beads={split: Beads(tags, width + _SPACE, _HEIGHT) for split, tags in strung.items()},
         entries=entries,
-        key="Letters mark where each pruned taxon can attach." if wildcards else "",
+        key=key,
         taxa=[taxon for wildcard in wildcards for taxon in wildcard.taxa],
     )

@@ -1,5 +1,6 @@
 """An `Analysis` as a folder of files, and back."""
 
+import io
 import json
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from cladebench.core.analysis import Analysis
+from cladebench.core.analysis import Analysis, Replicates
 from cladebench.core.consensus import Consensus
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.files import Files
@@ -26,6 +27,7 @@ from cladebench.formats.trees import read_trees
 FORMAT_VERSION = 1
 _LARGE_IN_RELEASE_0_1 = 150  # taxa
 
+_MORE_TREES = "more-trees.npz"
 ANALYSIS_FILES = (
     "consensus.nex",
     "consensus.json",
@@ -33,6 +35,7 @@ ANALYSIS_FILES = (
     "trees.nwk",
     "summary.json",
     "compatible.json",
+    _MORE_TREES,
 )
 
 
@@ -98,6 +101,33 @@ def _thinned_runs(runs: np.ndarray, most: int) -> np.ndarray:
     return np.concatenate([run[::interval] for run in rows])
 
 
+def _more_trees(analysis: Analysis) -> bytes:
+    """The trees that only later tables use, as arrays of parents."""
+    arrays: dict[str, Any] = {"format_version": FORMAT_VERSION}
+    if analysis.more_trees:
+        arrays["optimal"] = analysis.more_trees.parents
+    for kind, (trees, numbers) in analysis.replicates.items():
+        arrays |= {kind: trees.parents, f"{kind}-numbers": numbers}
+    stored = io.BytesIO()
+    np.savez_compressed(stored, **arrays)
+    return stored.getvalue()
+
+
+def _with_more_trees(analysis: Analysis, path: Path) -> Analysis:
+    """The reverse of `_more_trees`."""
+    if not path.exists():
+        return analysis
+    with np.load(path) as stored:
+        taxa, arrays = analysis.consensus.taxa, dict(stored)
+    replicates = {
+        kind: Replicates(Forest(taxa, parents), arrays[f"{kind}-numbers"])
+        for kind, parents in arrays.items()
+        if f"{kind}-numbers" in arrays
+    }
+    more = Forest(taxa, arrays["optimal"]) if "optimal" in arrays else None
+    return replace(analysis, replicates=replicates, more_trees=more)
+
+
 def analysis_files(analysis: Analysis, outgroup: int = 0, keep_trees: int | None = None) -> Files:
     """The files that hold an analysis. `keep_trees` thins the trees and traces that are stored."""
     whole, shown = analysis.consensus, analysis.reported
@@ -115,6 +145,8 @@ def analysis_files(analysis: Analysis, outgroup: int = 0, keep_trees: int | None
     if analysis.compatible:
         each = {name: consensus_values(tree) for name, tree in analysis.compatible.items()}
         files["compatible.json"] = versioned_json(each, indent=None)
+    if not keep_trees and (analysis.more_trees or analysis.replicates):
+        files[_MORE_TREES] = _more_trees(analysis)
     if analysis.trees is not None:
         kept = evenly_spaced(len(analysis.trees), keep_trees)
         if analysis.trace is not None and keep_trees:
@@ -185,7 +217,7 @@ def read_analysis(
     path, taxa = folder / "trees.nwk", consensus.taxa
     if not with_trees or not path.exists():
         return analysis
-    trace = read_traces(folder)
+    analysis, trace = _with_more_trees(analysis, folder / _MORE_TREES), read_traces(folder)
     if trace is None or samples is None:
         return replace(analysis, trees=Forest.of(read_trees(path), taxa), trace=trace)
     rows = _spread_over_runs(trace["run"], samples)

@@ -49,23 +49,30 @@ def _labelled_support(consensus: Consensus) -> str | None:
     )
 
 
-def consensus_nexus(consensus: Consensus, outgroup: int = 0, remark: str = "") -> str:
+def consensus_nexus(
+    consensus: Consensus,
+    outgroup: int = 0,
+    remark: str = "",
+    nodes: Mapping[int, int] | None = None,
+) -> str:
     """A tree file with one support as node labels, and every support as FigTree reads it.
 
     The tips are numbers, named in a TRANSLATE table with a line for each: ape reads names with
-    spaces or punctuation in no other way.
+    spaces or punctuation in no other way. `nodes` has the numbers of any groups, by split.
     """
     tree = consensus.tree(outgroup)
     shown = _labelled_support(consensus)
     index = {split: position for position, split in enumerate(consensus.splits)}
     labels = {}
     for node, split in enumerate(tree.node_splits()):
-        if split in index and shown:
+        if split in index:
             values = {name: f"{v[index[split]]:.6g}" for name, v in consensus.supports.items()}
             if split in consensus.upper_bounds:
                 values["bremer_upper_bound"] = "true"
-            listed = ",".join(f"{name}={value}" for name, value in values.items())
-            labels[node] = f"{values[shown]}[&{listed}]"
+            if nodes and split in nodes:
+                values["node"] = str(nodes[split])
+            if listed := ",".join(f"{name}={value}" for name, value in values.items()):
+                labels[node] = f"{values[shown] if shown else ''}[&{listed}]"
     names = [quote(name) for name in tree.taxa]
     # ape ends the table on the first line with a semicolon, so a name that has one goes last.
     order = sorted(range(tree.n_taxa), key=lambda tip: ";" in names[tip])

@@ -50,6 +50,14 @@ class Side:
         steps = character_steps(matrix, optimal or forest, criterion)
         return cls(fit_rates(matrix, forest), runs, model_logs, steps)
 
+    def __add__(self, more: "Side") -> "Side":
+        """This side with an independent sample, whose runs carry on its own."""
+        fits = Fits(*map(np.concatenate, zip(self.fits, more.fits, strict=True)))
+        logs = None
+        if self.model_logs is not None and more.model_logs is not None:
+            logs = np.concatenate([self.model_logs, more.model_logs])
+        return Side(fits, np.concatenate([self.runs, more.runs]), logs, self.steps)
+
     def size(self, values: np.ndarray) -> float:
         """The effective size of one value per tree."""
         return sum(effective_size(values[self.runs == run]) for run in np.unique(self.runs))

@@ -17,6 +17,7 @@ from cladebench.core.characters import (
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.matrix import MAX_STATES, Matrix, as_ranges
 from cladebench.core.step_matrices import StepMatrix
+from cladebench.core.tree import members
 from cladebench.models.criterion import Criterion
 
 NO_STATE = -1
@@ -118,6 +119,18 @@ class ParsimonyCharacters:
         return replace(
             self, cells=self.cells | beside_gaps, applies=applies, inapplicable=matrix.gaps
         )
+
+    def state_names(self, matrix: Matrix, character: int, states: int, brief: bool = False) -> str:
+        """A set of states by their symbols and, unless `brief`, their names."""
+        names = []
+        for state in members(states):
+            if state == self.gap_states[character]:
+                names.append("-")
+            else:
+                names.append(
+                    matrix.symbols[state] if brief else matrix.state_name(character, state)
+                )
+        return ("/" if brief else " or ").join(names)
 
     @property
     def scored(self) -> np.ndarray:

@@ -6,7 +6,7 @@ any number of times on a page.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from cladebench.core.captions import NodeSupports
 from cladebench.core.italics import italic_runs
@@ -21,7 +21,7 @@ class ApomorphyRow(NamedTuple):
     name: str
     before: str
     after: str
-    optimisation: Literal["unambiguous", "ACCTRAN", "DELTRAN"]
+    optimisation: str  # "unambiguous", or those of ACCTRAN and DELTRAN that have it
     unique: bool
 
 

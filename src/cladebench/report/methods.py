@@ -1,10 +1,11 @@
 """The methods paragraph, and the works that it cites."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from cladebench.core.overrides import MatrixSettings
-from cladebench.core.words import counted, joined
+from cladebench.core.settings import ConstraintSettings
+from cladebench.core.words import joined, spoken
 from cladebench.engines.protocol import Described
 from cladebench.engines.registry import engine_for
 
@@ -17,22 +18,19 @@ _REFERENCES = {
     "phylogenetic analysis? Examples from the earliest osteichthyans. Biology Letters.",
     "Mölder et al. 2021": "Mölder F et al. 2021. Sustainable data analysis with Snakemake. "
     "F1000Research 10:33.",
+    "Prager & Wilson 1988": "Prager EM, Wilson AC. 1988. Ancient origin of lactalbumin from "
+    "lysozyme: analysis of DNA and amino acid sequences. Journal of Molecular Evolution "
+    "27:326-335.",
+    "Swofford & Maddison 1987": "Swofford DL, Maddison WP. 1987. Reconstructing ancestral "
+    "character states under Wagner parsimony. Mathematical Biosciences 87:199-229.",
+    "Templeton 1983": "Templeton AR. 1983. Phylogenetic inference from restriction endonuclease "
+    "cleavage site maps with particular reference to the evolution of humans and the apes. "
+    "Evolution 37:221-244.",
     "Smith 2019": "Smith MR. 2019. Bayesian and parsimony approaches reconstruct informative trees "
     "from simulated morphological datasets. Biology Letters 15:20180632.",
     "Spielman & Wilke 2015": "Spielman SJ, Wilke CO. 2015. Pyvolve: a flexible Python module for "
     "simulating sequences along phylogenies. PLoS ONE 10:e0139047.",
 }
-
-
-def _listed(value: Any) -> str:
-    """A setting as a phrase."""
-    if isinstance(value, Mapping):
-        parts = (
-            f"{key} ({_listed(item)})" if isinstance(item, Mapping) else f"{key} {_listed(item)}"
-            for key, item in value.items()
-        )
-        return ", ".join(parts)
-    return f"[{', '.join(map(_listed, value))}]" if isinstance(value, list) else str(value)
 
 
 def software(seed: int, releases: Sequence[str], versions: Values) -> str:
@@ -44,24 +42,15 @@ def software(seed: int, releases: Sequence[str], versions: Values) -> str:
     )
 
 
-def dataset(name: str, settings: Values, count: int, versions: Values) -> str:
-    """`settings` are those that the dataset was given."""
-    matrices = counted(count, "matrix", "matrices")
-    if "simulate" in settings:
-        return (
-            f"Dataset {name} has {matrices} simulated on the tree {_listed(settings['tree'])}, "
-            f"with {_listed({'model': 'mk'} | settings['simulate'])}. pyvolve "
-            f"{versions['pyvolve']} (Spielman & Wilke 2015) set up the substitution model and "
-            "assigned characters to its rate categories, and cladebench drew the states along "
-            "each branch."
-        )
-    changes = _listed(
-        {key: settings[key] for key in MatrixSettings.model_fields if key in settings}
-    )
-    return (
-        f"Dataset {name} has {matrices} read from {joined(settings['matrices'], 3)}"
-        f"{f' (with {changes})' if changes else ''}."
-    )
+def _constraints(settings: ConstraintSettings) -> str:
+    """Constraints as a phrase."""
+    parts = [
+        f"{verb} a clade of {joined(map(spoken, clade), None)}"
+        for verb, clades in (("requiring", settings.require), ("forbidding", settings.forbid))
+        for clade in clades
+    ]
+    floating = joined(map(spoken, settings.floating), None)
+    return ", and ".join(parts) + (f", with {floating} free to fall anywhere" if floating else "")
 
 
 def inference(methods: Sequence[Described]) -> Iterator[str]:
@@ -72,8 +61,8 @@ def inference(methods: Sequence[Described]) -> Iterator[str]:
             [m for m, e in zip(methods, engines, strict=True) if type(e) is kind]
         )
     for method, engine in zip(methods, engines, strict=True):
-        if given := engine.constraints.model_dump(mode="json", exclude_defaults=True):
-            yield f"Method {method.name} was constrained: {_listed(given)}."
+        if given := _constraints(engine.constraints):
+            yield f"The analysis {method.name} was constrained by {given}."
 
 
 def scoring(whole: bool) -> str:
@@ -91,9 +80,43 @@ def scoring(whole: bool) -> str:
     )
 
 
-def hypotheses(sampled: bool) -> Iterator[str]:
-    """`sampled`: whether any method is Bayesian."""
-    yield "Following King (2019), each analysis was repeated under each hypothesis."
+def diagnoses(
+    searched: bool, sampled: bool, reduced: bool, focal: bool, ancestral: bool
+) -> Iterator[str]:
+    """On the trees of lone matrices. The arguments say which methods and tables there are."""
+    if reduced:
+        yield (
+            "Unstable taxa were pruned from the trees, not from the matrix, to give a reduced "
+            "consensus."
+        )
+    if searched:
+        yield (
+            "Apomorphies are called unambiguous if they occur in every reconstruction on every "
+            "most parsimonious tree, and unique if no taxon outside the group has the state; "
+            "ACCTRAN and DELTRAN (Swofford & Maddison 1987) were applied to one of those trees."
+        )
+    if ancestral and sampled:
+        yield (
+            "The posterior probability of an ancestral state is its marginal probability under "
+            "the sampled model, averaged over the sampled trees that have the clade."
+        )
+    if focal and searched:
+        yield "Each other place for a focal taxon was costed by a search that forced it there."
+
+
+def hypotheses(
+    named: Mapping[str, ConstraintSettings], searched: bool, sampled: bool
+) -> Iterator[str]:
+    """`searched` and `sampled`: whether any method is parsimony, and whether any is Bayesian."""
+    listed = "; ".join(f"{name}, {_constraints(each)}" for name, each in named.items())
+    which = "each hypothesis" if len(named) > 1 else "a hypothesis"
+    yield f"Following King (2019), each analysis was repeated under {which} ({listed})."
+    if searched:
+        yield (
+            "Optimal trees were compared by two-sided Templeton (1983) and winning-sites (Prager & "
+            "Wilson 1988) tests; both assume trees that were named in advance, which a best tree "
+            "was not."
+        )
     if sampled:
         yield (
             "Each character's rate was fitted by maximum likelihood on sampled trees, and its "
@@ -107,5 +130,5 @@ def references(sentences: Sequence[str], methods: Sequence[Described]) -> list[s
     known = dict(_REFERENCES)
     for method in methods:
         known |= engine_for(method.settings).references
-    text = " ".join(sentences).replace(" (2019)", " 2019")
+    text = re.sub(r" \((\d{4})\)", r" \1", " ".join(sentences))
     return [known[citation] for citation in sorted(known) if citation in text]

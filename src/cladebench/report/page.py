@@ -10,11 +10,14 @@ from typing import Any
 import jinja2
 from pandas import DataFrame
 
-from cladebench.core.words import separated
+from cladebench.core.words import joined, spoken
 from cladebench.formats.tables import listed_taxa
+from cladebench.report.explorer import Explorer
 from cladebench.tables.table import Column, Holds
 
 MOST_ROWS = 200
+_MOST_TAXA = 8  # in a cell
+_ALARMING = ("converged", "settled")  # when false
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,8 @@ class Excerpt:
         filled = self.frame.notna() & self.frame.ne("")
         if "unconverged" in filled:
             filled["unconverged"] &= self.frame.unconverged.ne(0)
-        return [c for c in self.columns if c.heading and c.name in filled and filled[c.name].any()]
+        shown = (c for c in self.columns if c.heading and c.name in filled and filled[c.name].any())
+        return sorted(shown, key=lambda column: not column.leads)
 
     @property
     def rows(self) -> list[list[tuple[str, bool]]]:
@@ -69,9 +73,9 @@ def cell(value: Any, column: Column) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, bool):
-        return "yes" if value else "NO"
+        return "yes" if value else "NO" if column.name in _ALARMING else "no"
     if column.holds == Holds.TAXA:
-        return separated(listed_taxa([value]))
+        return joined(map(spoken, listed_taxa([value])), _MOST_TAXA)
     return format(value, column.form)
 
 
@@ -83,13 +87,18 @@ class Section:
     pictures: list[Picture] = field(default_factory=list)
     tables: list[Excerpt] = field(default_factory=list)
     paste: str = ""
+    explorer: Explorer | None = None
 
 
 @dataclass
 class Page:
-    """`answers` are sentences by subject. `cautions` say what the reader must not overlook."""
+    """`leads` say what each matrix's analyses found, and `answers` are sentences by subject.
+
+    `cautions` say what the reader must not overlook.
+    """
 
     name: str
+    leads: dict[str, list[str]] = field(default_factory=dict)
     answers: dict[str, list[str]] = field(default_factory=dict)
     cautions: list[str] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
@@ -103,6 +112,7 @@ class Page:
         pastes = {section.title: section.paste for section in self.sections}
         for subject, sentences in self.answers.items():
             lines += [f"{subject}:", *(f"- {sentence}" for sentence in sentences)]
+            lines += (f"- {sentence}" for sentence in self.leads.get(subject, ()))
             lines += pastes.get(subject, "").splitlines()
         return "".join(f"{line}\n" for line in lines)
 

@@ -1,14 +1,17 @@
 """What the tables say about one matrix without a true tree."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
-from pandas import DataFrame, Series
+from pandas import DataFrame, Series, isna
 
-from cladebench.core.support import NO_SUPPORT
-from cladebench.core.words import capitalised, joined
+from cladebench.core.captions import support_name, support_text
+from cladebench.core.summary import SampleSummary, SearchSummary, Summary
+from cladebench.core.words import capitalised, counted, joined, spoken
 from cladebench.formats.tables import listed_taxa
 from cladebench.report.leaders import leader_sentences
-from cladebench.report.page import Excerpt
+from cladebench.report.page import MOST_ROWS, Excerpt
+from cladebench.tables.diagnoses import ANCESTORS, APOMORPHIES, FOCAL, PLACES
 from cladebench.tables.placement import (
     ANALYSES,
     CHARACTERS,
@@ -17,6 +20,7 @@ from cladebench.tables.placement import (
     GROUPS,
     HYPOTHESES,
     ORIGINAL,
+    PAIRED_SITES,
     PRIOR_CHECK,
     SIDES,
     STEPS,
@@ -27,15 +31,80 @@ from cladebench.tables.table import Table
 Tables = Mapping[Table, DataFrame]
 _MOST_TAXA = 6  # to name in a sentence
 _MOST_CHARACTERS = 15
-_OPEN = (HYPOTHESES, SIDES, PRIOR_CHECK, ANALYSES)
-_FOLDED = (CONFLICTS, GROUPS, STEPS)
+_MOST_PLACES, _LIKELY = 5, 5  # the cheapest places of a taxon, and any with this percentage
+_MOST_APOMORPHIES = 2000
+_OPEN = (FOCAL, PLACES, HYPOTHESES, PAIRED_SITES, SIDES, PRIOR_CHECK, ANALYSES)
+_FOLDED = (CONFLICTS, GROUPS, APOMORPHIES, ANCESTORS, STEPS)
+
+
+def _support(measure: str, value: float) -> str:
+    """Such as "GC 45", or nothing if there is no value."""
+    return "" if isna(value) else f"{support_name(measure)} {support_text(measure, value)}"
+
+
+def lead(method: str, facts: Summary) -> str:
+    """What an analysis found, in the usual words."""
+    if isinstance(facts, SampleSummary):
+        outcome = "converged" if facts.converged else "DID NOT CONVERGE"
+        return (
+            f"{facts.samples:,} trees were sampled under the Mk model ({method}), in runs that "
+            f"{outcome} (ASDSF {facts.asdsf:.4f})."
+        )
+    if not isinstance(facts, SearchSummary):
+        return ""
+    trees = counted(facts.trees or 1, "most parsimonious tree")
+    if not facts.all_trees_kept:
+        trees = f"More than {trees}"
+    indices = {"CI": facts.consistency_index, "RI": facts.retention_index}
+    fit = [
+        counted(facts.length, "step"),
+        *(f"{n} {v:.2f}" for n, v in indices.items() if v is not None),
+    ]
+    if (concavity := facts.settings.get("concavity")) is None:
+        return f"{trees} of {', '.join(fit)} ({method})."
+    first = "it has" if facts.trees == 1 else "the first has"
+    return (
+        f"{trees} under implied weights with k = {concavity:g}, of score {facts.score:.5f}; "
+        f"{first} {', '.join(fit)} ({method})."
+    )
+
+
+def _place(row: Any) -> str:
+    where = f"sister to {row.sister}" if row.sister else f"in a polytomy at {row.polytomy}"
+    if row.nested_in:
+        where += f", within {row.nested_in}"
+    if support := _support(row.measure, row.support):
+        where += f", with {support}"
+    return where
+
+
+def _focal(tables: Tables) -> Iterator[str]:
+    """Where each method puts the focal taxa."""
+    for method, rows in tables[FOCAL].groupby("method", sort=False) if FOCAL in tables else ():
+        places: dict[str, list[str]] = {}
+        for row in rows.itertuples():
+            places.setdefault(_place(row), []).append(row.placed)
+        said = (f"{joined(taxa, _MOST_TAXA)} {place}" for place, taxa in places.items())
+        yield f"The consensus of {method} has {'; and '.join(said)}."
+
+
+def _tests(rows: DataFrame) -> Iterator[str]:
+    """Templeton's test of each hypothesis that costs something."""
+    costly = rows[(rows.hypothesis_b == FREE) & (rows.difference > 0)]
+    for row in costly.itertuples():
+        ends = dict.fromkeys(f"{p:.2g}" for p in (row.templeton_p_min, row.templeton_p_max))
+        yield (
+            f"Templeton's test of {row.hypothesis_a} against the best trees under {row.method}: "
+            f"p = {' to '.join(ends)}"
+        )
 
 
 def _claim(conflict: Series, side: str) -> str:
     method, measure = conflict[f"method_{side}"], conflict[f"measure_{side}"]
-    if measure == NO_SUPPORT.name:
-        return str(method)
-    return f"{method} ({measure} {conflict[f'support_{side}']:.3g})"
+    supported = _support(measure, conflict[f"support_{side}"])
+    return f"node {conflict[f'node_{side}']:g} of {method}" + (
+        f" ({supported})" if supported else ""
+    )
 
 
 def _agreement(tables: Tables) -> Iterator[str]:
@@ -46,7 +115,7 @@ def _agreement(tables: Tables) -> Iterator[str]:
     if len(conflicts):
         top = conflicts.iloc[0]
         which = f"strongest of {len(conflicts)} conflicts" if len(conflicts) > 1 else "one conflict"
-        moving = joined(listed_taxa([top.moving]), _MOST_TAXA)
+        moving = joined(map(spoken, listed_taxa([top.moving])), _MOST_TAXA)
         yield (
             f"The {which} is over the place of {moving}, between {_claim(top, 'a')} and "
             f"{_claim(top, 'b')}."
@@ -55,7 +124,7 @@ def _agreement(tables: Tables) -> Iterator[str]:
         yield "No two methods have conflicting groups."
     for method, rows in tables[WILDCARDS].groupby("method", sort=False):
         before, after = rows.groups_before.iloc[0], rows.groups_after.iloc[0]
-        without = joined(listed_taxa(rows.taxa), _MOST_TAXA)
+        without = joined(map(spoken, listed_taxa(rows.taxa)), _MOST_TAXA)
         yield f"Without {without}, the consensus of {method} goes from {before} groups to {after}."
 
 
@@ -79,11 +148,12 @@ def _leaders(tables: Tables, experiment: str) -> Iterator[str]:
 
 
 def answer(tables: Tables) -> list[str]:
-    """Where the methods agree, and then what is found of any hypotheses."""
-    sentences = list(_agreement(tables))
+    """Where the focal taxa go, where the methods agree, and what is found of any hypotheses."""
+    sentences = [*_focal(tables), *_agreement(tables)]
     if HYPOTHESES in tables:
         for experiment, rows in tables[HYPOTHESES].groupby("experiment", sort=False):
             said = [_verdict(*each) for each in rows.groupby("method", sort=False)]
+            said += _tests(tables[PAIRED_SITES].query("experiment == @experiment"))
             if SIDES in tables:
                 said += _leaders(tables, experiment)
             start = "" if experiment == ORIGINAL else f"after {experiment}, "
@@ -103,7 +173,14 @@ def excerpts(tables: Tables, folder: str) -> Iterator[Excerpt]:
         for (experiment, method, a, b), rows in tables[CHARACTERS].groupby(keys, sort=False):
             title = f"{CHARACTERS.title}: {a} (A) minus {b} (B), {method}, {experiment} matrix"
             yield Excerpt(title, file, rows, CHARACTERS.columns, most=_MOST_CHARACTERS)
-    for table in (*_OPEN, *_FOLDED):
-        if table in tables:
-            file = f"{folder}/{table.file}"
-            yield Excerpt(table.title, file, tables[table], table.columns, table in _FOLDED)
+    for table in (table for table in (*_OPEN, *_FOLDED) if table in tables):
+        rows, most = tables[table], MOST_ROWS
+        if table is PLACES:
+            rows = rows[
+                (rows.groupby("taxon").cumcount() < _MOST_PLACES) | (rows.posterior >= _LIKELY)
+            ]
+        if table is APOMORPHIES:
+            rows, most = rows[rows.unambiguous.astype(bool) & rows.node.notna()], _MOST_APOMORPHIES
+        yield Excerpt(
+            table.title, f"{folder}/{table.file}", rows, table.columns, table in _FOLDED, most
+        )

@@ -1,9 +1,11 @@
 """The settings of one dataset of a study."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from cladebench.core.names import name_key
 from cladebench.core.overrides import MatrixSettings
 from cladebench.core.settings import Characters, ConstraintSettings, Names, OneOrMore, Settings
 from cladebench.tables.placement import FREE, ORIGINAL
@@ -46,14 +48,16 @@ class PriorCheckSettings(Settings):
 class QuestionSettings(Settings):
     """Names for parts of a matrix, and what to ask about a disputed placement."""
 
-    outgroup: str | None = None
-    """The taxon on which trees are drawn and written. Unset: the first."""
+    outgroup: str | tuple[str, ...] | None = None
+    """The taxon, taxa or group on which trees are rooted. Unset: the first taxon."""
     groups: dict[Name, Names] = {}
-    """Named lists of taxa, or of earlier groups, for use wherever taxa are listed."""
+    """Named lists of taxa, or of earlier groups, for use wherever taxa are listed. Trees show
+    them."""
     hypotheses: dict[Name, ConstraintSettings] = {}
-    """Two or more placements to compare. Each is compared with the first."""
+    """Placements to test. Each is compared with the first or, if there is only one, with the free
+    analysis."""
     focal: Names = ()
-    """The disputed taxa, whose states the table of characters shows."""
+    """The taxa of interest. They are highlighted, and every other place for each is costed."""
     influence_trees: int | None = Field(default=None, ge=8, le=20_000)
     """Sampled trees per hypothesis on which each character is fitted. Unset: as many as it takes
     to settle the order of the leading characters."""
@@ -65,6 +69,24 @@ class QuestionSettings(Settings):
     """Changes to the matrix, each rerun and reported beside the original."""
     map: Characters = ""
     """Characters of which to draw stochastic maps."""
+    ancestral: Characters = ""
+    """Characters whose ancestral states to list and draw. With `all`, they are only listed."""
+    majority_rule: bool = False
+    """Also give the majority-rule consensus of each method's most parsimonious trees."""
+
+    @property
+    def compared(self) -> list[str]:
+        """The hypotheses, with the free analysis unless there are two or more."""
+        return [*self.hypotheses, FREE] if len(self.hypotheses) < 2 else list(self.hypotheses)
+
+    def expanded(self, names: str | Sequence[str] | None) -> list[str]:
+        """Names as they are written, with each group replaced by its taxa."""
+        known: dict[str, list[str]] = {}
+        for group, listed in self.groups.items():
+            known[group] = [taxon for name in listed for taxon in known.get(name, [name])]
+        names = [names] if isinstance(names, str) else names or ()
+        taxa = (taxon for name in names for taxon in known.get(name, [name]))
+        return list({name_key(taxon): taxon for taxon in taxa}.values())
 
 
 class DatasetSettings(QuestionSettings, MatrixSettings):
@@ -94,11 +116,10 @@ class DatasetSettings(QuestionSettings, MatrixSettings):
         self.refuse_unless(simulated, "a simulation", "replicates")
         self.refuse_unless(not simulated, "matrices that are read", *MatrixSettings.model_fields)
         self.refuse_unless(self.tree is not None, "a dataset with a tree", "reanalyse_min_ci")
-        self.refuse_unless(self.tree is None, "a dataset without a tree", "hypotheses", "prune")
-        extras = "focal", "influence_trees", "prior_check", "experiments", "map"
+        lone = "hypotheses", "prune", "focal", "map", "ancestral", "majority_rule"
+        self.refuse_unless(self.tree is None, "a dataset without a tree", *lone)
+        extras = "influence_trees", "prior_check", "experiments"
         self.refuse_unless(bool(self.hypotheses), "a dataset with hypotheses", *extras)
-        if len(self.hypotheses) == 1:
-            raise ValueError("give two or more hypotheses")
         if "all" in self.map:
             raise ValueError("map needs the numbers of the characters")
         if self.prior_check and not self.focal:

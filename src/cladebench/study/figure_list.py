@@ -1,6 +1,7 @@
 """The figures that a study gets. They follow from its settings alone."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from cladebench.core.matrix import MAX_CHARACTERS
@@ -8,7 +9,7 @@ from cladebench.core.overrides import select_characters
 from cladebench.core.slugs import slug
 from cladebench.core.support import NO_SUPPORT
 from cladebench.figures.catalogue import Entry
-from cladebench.study.plan import Plan
+from cladebench.study.plan import Dataset, Plan
 
 _MOST_GRID_PANELS = 4
 _USUAL_CONCAVITY = 3
@@ -53,19 +54,47 @@ def _benchmark_figures(plan: Plan) -> Iterator[Entry]:
             yield _figure("per-matrix", point.name, dataset=slug(point.name))
 
 
-def _matrix_figures(plan: Plan) -> Iterator[Entry]:
-    for matrix, (dataset, replicate) in plan.lone_matrices.items():
-        title = dataset.title(replicate)
-        for method in plan.study.methods:
-            yield _figure("tree", title, method, matrix=matrix, method=method)
-        for method in plan.samplers if dataset.settings.hypotheses else ():
-            yield _figure("influence", title, method, matrix=matrix, method=method)
-            yield _figure("missing", title, method, matrix=matrix, method=method)
-            ranges = dataset.settings.map
-            for index in select_characters(ranges, MAX_CHARACTERS).nonzero()[0].tolist():
-                about = {"matrix": matrix, "method": method, "character": index + 1}
-                yield _figure("map", title, method, f"character-{index + 1}", **about)
+def _numbers(ranges: str) -> list[int]:
+    """The characters that a setting names one by one, from 1."""
+    chosen = select_characters(ranges.replace("all", ""), MAX_CHARACTERS)
+    return (chosen.nonzero()[0] + 1).tolist()
+
+
+def _matrix_figures(plan: Plan, matrix: str, title: str, dataset: Dataset) -> Iterator[Entry]:
+    study, settings, methods = plan.study, dataset.settings, list(plan.study.methods)
+    engines = [name for name in methods if name in (*plan.searches, *plan.samplers)]
+
+    def figure(kind: str, *subject: str, **about: Any) -> Entry:
+        return _figure(kind, title, *subject, matrix=matrix, **about)
+
+    for method in methods:
+        kinds = ["tree", "reduced", "collapsed"]
+        if settings.majority_rule and method in plan.searches:
+            kinds.append("majority")
+        yield from (figure(kind, method, method=method) for kind in kinds)
+    if len(methods) > 1:
+        pairs = study.figures.side_by_side
+        for left, right in [(methods[0], methods[-1])] if pairs is None else pairs:
+            yield figure("versus", left, right, left=left, right=right)
+        yield figure("clades")
+    for taxon in settings.expanded(settings.focal) if engines else ():
+        yield figure("places", taxon, taxon=taxon)
+    for method, changes in product(plan.engines, study.figures.apomorphies):
+        yield figure("apomorphies", method, changes, method=method, changes=changes)
+    for number, method in product(_numbers(settings.ancestral), engines):
+        yield figure("ancestors", method, f"character-{number}", method=method, character=number)
+    for name, method in product(settings.hypotheses, engines):
+        yield figure("constrained", method, name, method=method, hypothesis=name)
+    for method in plan.samplers:
+        if settings.hypotheses:
+            yield from (figure(kind, method, method=method) for kind in ("influence", "missing"))
+        for number in _numbers(settings.map):
+            yield figure("map", method, f"character-{number}", method=method, character=number)
 
 
 def figures(plan: Plan) -> list[Entry]:
-    return [*_benchmark_figures(plan), *_matrix_figures(plan)]
+    """Some are drawn only if they have something to show, such as a reduced consensus."""
+    found = list(_benchmark_figures(plan))
+    for matrix, (dataset, replicate) in plan.lone_matrices.items():
+        found += _matrix_figures(plan, matrix, dataset.title(replicate), dataset)
+    return found

@@ -33,6 +33,7 @@ def true_tree(path: str, taxa: Sequence[str] | None = None) -> Tree:
 def _check_methods(plan: Plan, dataset: Dataset, matrix: Matrix, coding: Coding | None) -> None:
     question = Question(dataset.settings, matrix)
     question.mapped()
+    question.traced()
     for name, given in plan.engines.items():
         with concerning(f"method {name}"):
             engine = given.completed(matrix, coding)
@@ -112,8 +113,11 @@ def preflight(plan: Plan) -> list[str]:
         with concerning(f"datasets.{dataset.name}"):
             if dataset.settings.hypotheses and not (plan.searches or plan.samplers):
                 raise InputError("hypotheses need a parsimony or a bayes method")
-            if dataset.settings.prune and not (plan.searches or plan.samplers):
-                raise InputError("prune needs a parsimony or a bayes method")
+            for name in ("prune", "ancestral"):
+                if getattr(dataset.settings, name) and not (plan.searches or plan.samplers):
+                    raise InputError(f"{name} needs a parsimony or a bayes method")
+            if dataset.settings.majority_rule and not plan.searches:
+                raise InputError("majority_rule needs a parsimony method")
             if (dataset.settings.map or dataset.settings.prior_check) and not plan.samplers:
                 raise InputError("map and prior_check need a method of type bayes")
             if dataset.matrices:

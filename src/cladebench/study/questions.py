@@ -9,14 +9,25 @@ import numpy as np
 
 from cladebench.core.constraints import Constraint, build_constraints, check_possible, named_taxa
 from cladebench.core.errors import InputError, concerning
-from cladebench.core.matrix import Matrix
+from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.names import find_taxa, name_key
 from cladebench.core.overrides import select_characters
 from cladebench.core.settings import ConstraintSettings
-from cladebench.core.tree import members
+from cladebench.core.tree import members, taxon_set
 from cladebench.engines.protocol import Engine
 from cladebench.study.dataset import PRIOR, QuestionSettings
 from cladebench.tables.placement import FREE, ORIGINAL
+
+
+def named_groups(settings: QuestionSettings, taxa: Sequence[str]) -> dict[str, int]:
+    """The set of taxa in each of a dataset's groups."""
+    groups: dict[str, int] = {}
+    for name, listed in settings.groups.items():
+        with concerning(f"groups.{name}"):
+            if name_key(name) in map(name_key, taxa):
+                raise InputError("a group cannot have the name of a taxon")
+            groups[name] = named_taxa(listed, taxa, groups)
+    return groups
 
 
 class Question:
@@ -25,20 +36,23 @@ class Question:
     def __init__(self, settings: QuestionSettings, matrix: Matrix) -> None:
         self.settings = settings
         self.matrix = matrix
-        self.groups: dict[str, int] = {}
-        for name, listed in settings.groups.items():
-            with concerning(f"groups.{name}"):
-                if name_key(name) in map(name_key, matrix.taxa):
-                    raise InputError("a group cannot have the name of a taxon")
-                self.groups[name] = self.taxa(listed)
+        self.groups = named_groups(settings, matrix.taxa)
         with concerning("outgroup"):
-            self.outgroup = find_taxa([settings.outgroup or matrix.taxa[0]], matrix.taxa)[0]
+            names = settings.expanded(settings.outgroup or matrix.taxa[0])
+            self.outgroups = find_taxa(names, matrix.taxa)
+            if not 0 < len(self.outgroups) < matrix.n_taxa - 1:
+                raise InputError("it needs a taxon, and must leave two or more in the ingroup")
+        self.outgroup = self.outgroups[0]  # files hang their trees from one taxon
         with concerning("focal"):
             self.focal = self.taxa(settings.focal)
+            if self.focal and matrix.n_taxa < 5:
+                raise InputError("a taxon can be moved only in a matrix of 5 taxa or more")
         with concerning("prune"):
             self.prune = self.taxa(settings.prune)
             if matrix.n_taxa - self.prune.bit_count() < 4:
                 raise InputError("at least 4 taxa must be left")
+            if settings.outgroup and not taxon_set(self.outgroups) & ~self.prune:
+                raise InputError("the whole outgroup cannot be pruned")
 
     def taxa(self, names: Sequence[str]) -> int:
         return named_taxa(names, self.matrix.taxa, self.groups)
@@ -115,15 +129,26 @@ class Question:
                     raise InputError("this changes no scored cell and excludes no character")
         return replace(matrix.blanked(blank), excluded=excluded)
 
+    def _characters(self, ranges: str, usable: np.ndarray, fault: str) -> list[int]:
+        chosen = select_characters(ranges, self.matrix.n_characters)
+        usable = usable & self.matrix.cells.any(axis=0)
+        if "all" not in ranges and (refused := as_ranges(np.flatnonzero(chosen & ~usable))):
+            raise InputError(f"character {refused} is {fault} or wholly unscored")
+        return np.flatnonzero(chosen & usable).tolist()
+
     def mapped(self) -> list[int]:
         """The characters to map."""
         with concerning("map"):
-            chosen = select_characters(self.settings.map, self.matrix.n_characters)
-            for character in np.flatnonzero(
-                chosen & ~(self.matrix.active & self.matrix.cells.any(axis=0))
-            ):
-                raise InputError(f"character {character + 1} is excluded or wholly unscored")
-        return np.flatnonzero(chosen).tolist()
+            return self._characters(self.settings.map, self.matrix.active, "excluded")
+
+    def traced(self) -> list[int]:
+        """The characters whose ancestral states are wanted. They may be excluded ones."""
+        matrix = self.matrix
+        unusable = {*matrix.unsupported, *matrix.step_matrices} - set(matrix.stepped)
+        usable = ~np.isin(np.arange(matrix.n_characters), list(unusable))
+        with concerning("ancestral"):
+            fault = "excluded and not a plain discrete character,"
+            return self._characters(self.settings.ancestral, usable, fault)
 
 
 def variants(settings: QuestionSettings, engine: Engine) -> list[tuple[str, str]]:

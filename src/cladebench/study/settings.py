@@ -76,7 +76,9 @@ class Study(Heading):
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
         wanted = {f"methods.{name}.of": each.of for name, each in self.combinations.items()}
-        for where, names in (wanted | {"figures.supports_of": self.figures.supports_of}).items():
+        facing = tuple(name for pair in self.figures.side_by_side or () for name in pair)
+        drawn = {"figures.supports_of": self.figures.supports_of, "figures.side_by_side": facing}
+        for where, names in (wanted | drawn).items():
             for name in names:
                 if name not in self.methods:
                     raise ValueError(
@@ -86,6 +88,19 @@ class Study(Heading):
             for part in parts:
                 if part in self.combinations or not engine_for(self.methods[part]).criterion:
                     raise ValueError(f"{where}: only parsimony methods can be combined")
+        supports = {
+            support.name
+            for name in self.methods
+            for support in self.supports(name)
+            if not support.own_consensus
+        }
+        groups = {name for dataset in self.datasets.values() for name in dataset.groups}
+        for where, names, known in (
+            ("figures.supports: no method gives", self.figures.supports, supports),
+            ("figures.label_groups: no group is called", self.figures.label_groups or (), groups),
+        ):
+            for name in set(names) - known:
+                raise ValueError(f"{where} {name!r}{suggestion(name, known)}")
         return self
 
     @property

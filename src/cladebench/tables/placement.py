@@ -1,13 +1,13 @@
 """The tables of a matrix that has no true tree. docs/outputs.md explains their columns."""
 
 from cladebench.tables.analyses import ANALYSIS, CONVERGED, METHOD
-from cladebench.tables.table import Column, Table, interval, taxa, text
+from cladebench.tables.table import Column, Table, extremes, interval, taxa, text
 
 ORIGINAL, FREE = "original", "free"  # the matrix without an experiment, and no hypothesis
 
 _EXPERIMENT = text("experiment", "Matrix")
 _PAIR = (_EXPERIMENT, METHOD, text("hypothesis_a", "A"), text("hypothesis_b", "B"))
-_CHARACTER = (Column("character", "Character", "d"), text("name", "Name"))
+CHARACTER = (Column("character", "Character", "d"), text("name", "Name"))
 _UNCONVERGED = text("unconverged", "Unconverged")
 
 ANALYSES = Table("analyses", "The analyses", ANALYSIS)
@@ -15,13 +15,15 @@ GROUPS = Table(
     "groups",
     "Every group, starting with those that all methods share",
     (
-        taxa("group", "Group"),
+        taxa("group"),
         Column("taxa"),
         Column("shared"),
         text("methods", "Found by"),
         text("negative_gc", "Negative GC in"),
         _UNCONVERGED,
         text("bremer_upper_bound", "Bremer support is an upper bound in", optional=True),
+        Column("node", "Node", "g", leads=True),
+        text("label", "Group", leads=True),
     ),
     open_ended=True,
 )
@@ -33,13 +35,15 @@ CONFLICTS = Table(
         taxa("moving", "Taxa that move"),
         text("method_a", "Method"),
         Column("support_a", "Support", ".3g"),
-        taxa("group_a", "Its group"),
+        taxa("group_a"),
         text("method_b", "Method"),
         Column("support_b", "Support", ".3g"),
-        taxa("group_b", "Its group"),
+        taxa("group_b"),
         _UNCONVERGED,
         text("measure_a", "First support is"),
         text("measure_b", "Second support is"),
+        Column("node_a", "First node", "g"),
+        Column("node_b", "Second node", "g"),
     ),
 )
 WILDCARDS = Table(
@@ -66,7 +70,7 @@ STEPS = Table(
     "Characters whose steps differ between the hypotheses' optimal trees",
     (
         *_PAIR,
-        *_CHARACTER,
+        *CHARACTER,
         Column("min_a", "Least under A", "g"),
         Column("max_a", "Most", "g"),
         Column("min_b", "Least under B", "g"),
@@ -79,7 +83,7 @@ INFLUENCE = Table(
     "characters",
     "The leading characters",
     (
-        *_CHARACTER,
+        *CHARACTER,
         Column("rank"),
         Column("difference", "Difference", ".3f"),
         *interval(".3f"),
@@ -150,9 +154,22 @@ CHANGES = Table(
         Column("character"),
         CONVERGED,
         taxa("branch_to"),
-        *map(Column, ("probability_of_change", "mean_changes", "trees")),
+        *map(Column, ("probability_of_change", "mean_changes", "trees", "node")),
+    ),
+)
+PAIRED_SITES = Table(
+    "paired-sites",
+    "Templeton and winning-sites tests, as ranges over pairs of optimal trees",
+    (
+        *_PAIR,
+        Column("difference", "Score of A less B", ".4g"),
+        *extremes("favour_a", "Characters for A", "d"),
+        *extremes("favour_b", "Characters for B", "d"),
+        *extremes("templeton_p", "Templeton p", ".2g"),
+        *extremes("winning_sites_p", "Winning-sites p", ".2g"),
+        Column("pairs", "Pairs", "d"),
     ),
 )
 
 COMPARISON_TABLES = (ANALYSES, GROUPS, CONFLICTS, WILDCARDS)
-HYPOTHESIS_TABLES = (HYPOTHESES, STEPS, CHARACTERS, SIDES, PRIOR_CHECK)
+HYPOTHESIS_TABLES = (HYPOTHESES, PAIRED_SITES, STEPS, CHARACTERS, SIDES, PRIOR_CHECK)

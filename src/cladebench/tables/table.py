@@ -24,7 +24,7 @@ class Holds(Enum):
 class Column:
     """A column. The report shows it if it has a `heading`, with numbers in the format `form`.
 
-    An `optional` one is written only if some row has it.
+    An `optional` one is written only if some row has it. One that `leads` is shown first.
     """
 
     name: str
@@ -32,10 +32,11 @@ class Column:
     form: str = ""
     holds: Holds = Holds.VALUES
     optional: bool = False
+    leads: bool = False
 
 
-def text(name: str, heading: str = "", optional: bool = False) -> Column:
-    return Column(name, heading, holds=Holds.TEXT, optional=optional)
+def text(name: str, heading: str = "", optional: bool = False, leads: bool = False) -> Column:
+    return Column(name, heading, holds=Holds.TEXT, optional=optional, leads=leads)
 
 
 def taxa(name: str, heading: str = "") -> Column:
@@ -45,6 +46,11 @@ def taxa(name: str, heading: str = "") -> Column:
 def interval(form: str) -> tuple[Column, Column]:
     """The ends of a 95% interval."""
     return Column("low", "95% from", form), Column("high", "to", form)
+
+
+def extremes(name: str, heading: str, form: str) -> tuple[Column, Column]:
+    """The least and the greatest of some values."""
+    return Column(f"{name}_min", heading, form), Column(f"{name}_max", "to", form)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from cladebench.study.dataset import PRIOR, QuestionSettings
 from cladebench.study.figure_list import figures
 from cladebench.study.plan import Dataset, Plan
 from cladebench.study.questions import names_for, variants
-from cladebench.tables import benchmark, placement
+from cladebench.tables import benchmark, diagnoses, placement
 from cladebench.tables.placement import FREE, ORIGINAL
 from cladebench.workflow.jobs import Job
 from cladebench.workflow.names import ANSWER, REPORT, SETTINGS
@@ -22,11 +22,15 @@ from cladebench.workflow.requests import (
     InferRequest,
     LoneMatrixRequest,
     MatricesRequest,
+    MethodsRequest,
     ReportRequest,
     ScoreRequest,
     StudyRequest,
     Variant,
 )
+
+_TREES = "trees/"  # starts a lone matrix's file that goes among its trees, and not its tables
+_THREADS = 8  # that a job which makes many small searches can keep busy
 
 
 def matrices_job(plan: Plan, dataset: Dataset, batch: str, rows: slice) -> Job:
@@ -116,11 +120,20 @@ class _DatasetJobs:
         return Job("score_trees", place, request, inputs, shows=[f"{place}.npz"])
 
     def _lone(
-        self, rule: str, kind: str, index: int, used: Iterable[Variant], files: Sequence[str]
+        self,
+        rule: str,
+        kind: str,
+        index: int,
+        used: Iterable[Variant],
+        files: Sequence[str],
+        settings: Iterable[str],
     ) -> Job:
-        """A job on the matrix at some place in the dataset, which writes some tables."""
-        dataset, analyses = self.dataset, list(used)
-        names = dataset.settings.model_dump(include=set(QuestionSettings.model_fields))
+        """A job on the matrix at some place in the dataset, which writes some files.
+
+        Of the dataset's questions it is told only `settings`, so that others may change freely.
+        """
+        dataset, analyses = self.dataset, list(dict.fromkeys(used))
+        names = dataset.settings.model_dump(include={"outgroup", "groups", *settings})
         replicate = dataset.replicates[index]
         request = LoneMatrixRequest(
             title=dataset.title(replicate),
@@ -133,55 +146,77 @@ class _DatasetJobs:
             "analyses": [self.analyses[variant][index] for variant in analyses],
         }
         matrix = slug(request.title)
-        shows = [f"tables/{matrix}/{file}" for file in files]
+        tables = (file for file in files if not file.startswith(_TREES))
+        shows = [f"tables/{matrix}/{file}" for file in tables]
+        shows += [f"trees/{matrix}/{f.removeprefix(_TREES)}" for f in files if f.startswith(_TREES)]
         return Job(rule, f"{kind}/{matrix}", request, inputs, shows=shows)
 
-    def comparison(self, index: int) -> Job:
-        study = self.plan.study
+    @property
+    def _plain(self) -> list[Variant]:
+        return [Variant(method) for method in self.plan.study.methods]
+
+    def descriptions(self, index: int) -> Iterator[Job]:
+        """The jobs that compare and diagnose the methods' trees of one matrix."""
+        study, settings = self.plan.study, self.dataset.settings
+        supports = {method: study.supports(method)[0] for method in study.methods}
+        files = [diagnoses.APOMORPHIES.file]
+        files += [f"{_TREES}{slug(method)}.optimised.nex" for method in self.plan.engines]
+        if settings.ancestral:
+            files.append(diagnoses.ANCESTORS.file)
+        yield self._lone("diagnose_trees", "diagnoses", index, self._plain, files, ["ancestral"])
+        if settings.focal:
+            files = [diagnoses.FOCAL.file, diagnoses.PLACES.file]
+            job = self._lone("place_focal_taxa", "places", index, self._plain, files, ["focal"])
+            job.request, job.threads = (
+                MethodsRequest(**dict(job.request), supports=supports),
+                _THREADS,
+            )
+            yield job
         files = [*(table.file for table in placement.COMPARISON_TABLES), "hypotheses.yaml"]
-        job = self._lone("compare_methods", "comparison", index, map(Variant, study.methods), files)
+        asked = ["prune", "majority_rule"]
+        job = self._lone("compare_methods", "comparison", index, self._plain, files, asked)
         job.request = request = CompareRequest(
             **dict(job.request),
-            supports={method: study.supports(method)[0] for method in study.methods},
+            supports=supports,
             combined=list(study.combinations),
             collapse_gc=study.thresholds.collapse_gc,
         )
-        request.names = request.names.model_copy(update=_ONLY_FOR_HYPOTHESES)
-        job.shows = [*job.shows, f"trees/{slug(request.title)}"]
-        return job
+        job.shows, job.threads = [*job.shows, f"trees/{slug(request.title)}"], _THREADS
+        yield job
 
-    def questions(self) -> Iterator[Job]:
-        """The jobs that compare the hypotheses about the dataset's one matrix."""
+    def questions(self, index: int) -> Iterator[Job]:
+        """The jobs that compare hypotheses about one matrix, and map its characters."""
         plan, settings = self.plan, self.dataset.settings
-        experiments, hypotheses = [ORIGINAL, *settings.experiments], list(settings.hypotheses)
+        experiments, compared = [ORIGINAL, *settings.experiments], settings.compared
+        tested = "hypotheses", "experiments"
 
         def under(*choices: Sequence[str]) -> list[Variant]:
             return [Variant(*each) for each in product(*choices)]
 
-        used = under(plan.searches, experiments, [FREE, *hypotheses])
-        used += under(plan.samplers, experiments, [FREE])
-        files = [placement.HYPOTHESES.file, placement.STEPS.file]
-        yield self._lone("cost_hypotheses", "costs", 0, used, files)
-        if plan.samplers:
+        if settings.hypotheses:
+            used = self._plain + under(plan.searches, experiments, [FREE, *compared])
+            used += under(plan.samplers, experiments, [FREE])
+            used += under(plan.samplers, [ORIGINAL], compared)
+            tables = placement.HYPOTHESES, placement.PAIRED_SITES, placement.STEPS
+            files = [*(table.file for table in tables), f"{_TREES}constrained"]
+            yield self._lone("cost_hypotheses", "costs", index, used, files, tested)
+        if settings.hypotheses and plan.samplers:
             equal = [n for n, e in plan.engines.items() if e.criterion and not e.criterion.implied]
             counting = (equal or plan.searches)[:1]  # whose optimal trees give the steps
-            used = under([*plan.samplers, *counting], experiments, hypotheses)
+            used = under([*plan.samplers, *counting], experiments, compared)
             files = [placement.CHARACTERS.file, placement.SIDES.file]
-            yield self._lone("weigh_characters", "characters", 0, used, files)
+            asked = [*tested, "focal", "influence_trees"]
+            job = self._lone("weigh_characters", "characters", index, used, files, asked)
+            job.threads = max(plan.engines[name].most_threads for name in plan.samplers)
+            yield job
         if settings.prior_check:
-            used = under(plan.samplers, [PRIOR], [FREE])
-            yield self._lone("check_prior", "prior", 0, used, [placement.PRIOR_CHECK.file])
+            used, files = under(plan.samplers, [PRIOR], [FREE]), [placement.PRIOR_CHECK.file]
+            yield self._lone("check_prior", "prior", index, used, files, ["focal", "prior_check"])
         if settings.map:
-            used = under(plan.samplers, [ORIGINAL], hypotheses)
+            used = self._plain + under(plan.samplers, [ORIGINAL], compared)
             files = [placement.CHANGES.file, "maps.json"]
-            yield self._lone("map_characters", "maps", 0, used, files)
-
-
-# Adding these to a study does not repeat the comparison of its methods.
-_ONLY_FOR_HYPOTHESES = {
-    name: QuestionSettings.model_fields[name].default
-    for name in ("hypotheses", "focal", "influence_trees", "prior_check", "experiments", "map")
-}
+            asked = ["hypotheses", "map", "influence_trees"]
+            yield self._lone("map_characters", "maps", index, used, files, asked)
 
 
 def _portable(plan: Plan) -> Plan:
@@ -217,11 +252,9 @@ def report_job(plan: Plan, conda: bool = False) -> Job:
         scores += tables[0].inputs["scores"]
     for each in (each for each in datasets if not each.dataset.has_tree):
         for index, replicate in enumerate(each.dataset.replicates):
-            tables.append(each.comparison(index))
+            tables += [*each.questions(index), *each.descriptions(index)]
             matrix = slug(each.dataset.title(replicate))
             lone |= {(matrix, variant): jobs[index] for variant, jobs in each.analyses.items()}
-        if each.dataset.settings.hypotheses:
-            tables += each.questions()
     drawing = Job(
         "draw_figures",
         "figures",

@@ -23,6 +23,8 @@ RESULTS_VERSIONS = {
     "score_trees": 1,
     "tabulate_scores": 1,
     "compare_methods": 1,
+    "diagnose_trees": 1,
+    "place_focal_taxa": 1,
     "cost_hypotheses": 1,
     "weigh_characters": 1,
     "check_prior": 1,

@@ -90,10 +90,15 @@ class LoneMatrixRequest(BaseModel):
     analyses: list[Variant]
 
 
-class CompareRequest(LoneMatrixRequest):
-    """`supports` has each method's first. `combined` are the methods that only combine others."""
+class MethodsRequest(LoneMatrixRequest):
+    """`supports` has each method's first."""
 
     supports: dict[str, Support]
+
+
+class CompareRequest(MethodsRequest):
+    """`combined` are the methods that only combine others."""
+
     combined: list[str]
     collapse_gc: float
 

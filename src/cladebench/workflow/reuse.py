@@ -37,14 +37,14 @@ class Origin(Sealed):
     results_version: int
 
 
-def question_key(engine: Engine, task: Task, outgroup: int, keep_trees: int | None) -> str:
+def question_key(engine: Engine, task: Task, keep_trees: int | None) -> str:
     """A hash of all but the settings that decides a stored analysis."""
     constraints = [(f"{c.inside:x}", f"{c.outside:x}", c.required) for c in task.constraints]
     files = [*engine.programs(), *engine.data_files(), *plugin_files(engine)]
     contents = list(map(file_digest, files))
     gaps_count = engine.criterion is not None and engine.criterion.gaps != "missing"
     digest = matrix_digest(task.matrix, gaps_count)
-    return key_of(digest, constraints, task.seed, contents, outgroup, keep_trees)
+    return key_of(digest, constraints, task.seed, contents, keep_trees)
 
 
 def same_method(engine: Engine, settings: Mapping[str, Any], version: int, matrix: Matrix) -> bool:

@@ -32,6 +32,8 @@ PLACES = {
     "scores": ("dataset", "method"),
     "tables": (),
     "comparison": ("matrix",),
+    "diagnoses": ("matrix",),
+    "places": ("matrix",),
     "costs": ("matrix",),
     "characters": ("matrix",),
     "prior": ("matrix",),

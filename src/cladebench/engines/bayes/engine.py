@@ -24,6 +24,22 @@ _USUAL_SWEEPS = 400  # for each taxon
 # What the per-character correction multiplies time and memory by, when cells are missing
 _CORRECTION_COST = {"all": 1, "variable": 2, "informative": 6}
 
+# The settings in a methods paragraph
+_STATES = {
+    "observed": "each character having the states seen in it",
+    "highest-symbol": "each character having every state up to its highest symbol",
+}
+_PRIORS = {
+    "gamma-dirichlet": "the default priors of MrBayes 3.2.7",
+    "exponential": "the default priors of MrBayes 3.2.2",
+}
+_CODINGS = {"variable": "variable", "informative": "parsimony-informative"}
+_CORRECTIONS = {
+    "per-character": " among the taxa scored for each",
+    "per-class": ", as if every taxon were scored",
+    "binary": ", as if every one were binary and fully scored",
+}
+
 
 class Bayes(Engine[BayesSettings]):
     """Sampling from the posterior under the Mk model."""
@@ -88,19 +104,29 @@ class Bayes(Engine[BayesSettings]):
             settings = given.completed()
             sampler, length = cls.describe_runs(settings, " or ".join(used["program"]))
             targets = (
-                f"ASDSF ≤ {settings.asdsf:g}, ESS ≥ {settings.ess:g}, PSRF ≤ {settings.psrf:g}"
+                "an average standard deviation of split frequencies of at most "
+                f"{settings.asdsf:g}, effective sample sizes of at least {settings.ess:g} and "
+                f"potential scale reduction factors of at most {settings.psrf:g}"
             )
-            until = f"were extended until they converged ({targets}) or reached their cap"
+            until = f"were extended until they had {targets}"
             if length:
-                until = f"lasted {length} and were checked for convergence ({targets})"
+                until = f"lasted {length}, and were checked for {targets}"
             rates = "four gamma rate categories" if settings.rates == "gamma" else "equal rates"
             yield (
                 f"Bayesian analysis ({name}) used {sampler} and the Mk model (Lewis 2001) with "
-                f"{rates}, {settings.priors} priors, {settings.states} states and coding "
-                f"{' or '.join(used['coding'])} ({settings.correction} correction); "
-                f"{settings.runs} runs of {counted(settings.chains or 1, 'chain')} {until}, with "
-                f"{settings.burnin:.0%} burn-in."
+                f"{rates}, {_STATES[settings.states]}, and {_PRIORS[settings.priors]}."
             )
+            if kinds := [_CODINGS[coding] for coding in used["coding"] if coding != "all"]:
+                yield (
+                    f"The likelihood was conditioned on characters being {' or '.join(kinds)}"
+                    f"{_CORRECTIONS[settings.model.correction]}."
+                )
+            yield (
+                f"Its {settings.runs} independent runs of {counted(settings.chains or 1, 'chain')} "
+                f"{until}; the first {settings.burnin:.0%} of each was discarded."
+            )
+            if False in used.get("converged", ()):
+                yield "Not every analysis met those targets."
             if settings.step_matrices == "unordered":
                 yield "It took any character with a step matrix as unordered."
 

@@ -1,12 +1,12 @@
 """The best tree without each split, by searches that forbid it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from cladebench.core.constraints import Constraint
 from cladebench.core.seeds import derive_seed
-from cladebench.core.tree import evenly_spaced
+from cladebench.core.tree import canonical_side, evenly_spaced
 from cladebench.core.work import in_order, progress
 from cladebench.engines.parsimony.coding import Problem
 from cladebench.engines.parsimony.neighbour_kernels import bound_splits, rearrange
@@ -41,10 +41,23 @@ def stand_in(n_taxa: int) -> Constraint:
 
 
 class Rivals:
-    """Looks for rivals of the optimal trees. `forbidding` is their problem, with a `stand_in`."""
+    """Looks for rivals of the optimal trees. `forbidding` is their problem, with a `stand_in`.
 
-    def __init__(self, searcher: Searcher, forbidding: Problem, seed: int, threads: int) -> None:
+    Splits are those of the set of taxa `remaining`, if that is given: the others may go anywhere.
+    `floors` has the least support that some splits are known to have, at which a search can stop.
+    """
+
+    def __init__(
+        self,
+        searcher: Searcher,
+        forbidding: Problem,
+        seed: int,
+        threads: int,
+        remaining: int | None = None,
+        floors: Mapping[int, float] | None = None,
+    ) -> None:
         self.searcher = searcher
+        self.taxa, self.floors = remaining or (1 << searcher.n) - 1, floors or {}
         self.forbidder = Searcher(forbidding)
         self.seed = seed
         self.threads = threads
@@ -54,8 +67,12 @@ class Rivals:
 
     def _node_splits(self, tree: np.ndarray) -> list[int]:
         forest, numbers = as_forest(self.searcher.work, [""] * self.searcher.n, tree[None])
-        splits = forest[0].node_splits()
-        return [splits[number] for number in numbers[0]]
+        clades = forest[0].clades()
+        return [canonical_side(clades[number], self.taxa) for number in numbers[0]]
+
+    def _is_lowest(self, split: int, rival: Found, ties: Ties) -> bool:
+        """Whether no search could find a better tree without a split."""
+        return rival.score <= ties.score + self.floors.get(split, 0) + TIE
 
     def _neighbours(self, ties: Ties, splits: Sequence[int], steps: int) -> dict[int, Found]:
         """For each split, the best tree without it, one cheap TBR move from an optimal one."""
@@ -70,13 +87,17 @@ class Rivals:
             for node, split in enumerate(self._node_splits(tree)):
                 known = found[split].score if split in found else np.inf
                 if split in wanted and ties.score + costs[node] < known:
-                    found[split] = Found(tree.copy(), ties.score + costs[node])
-                    rearrange(found[split].tree, ways[node])
+                    rearrange(moved := tree.copy(), ways[node])
+                    # A move of pruned taxa alone leaves the split.
+                    if self.taxa.bit_count() == self.searcher.n or split not in self._node_splits(
+                        moved
+                    ):
+                        found[split] = Found(moved, ties.score + costs[node])
         return found
 
     def _without(self, split: int, ties: Ties, start: Found | None, thorough: bool) -> Found:
         searcher, n = self.forbidder, self.searcher.n
-        sides = Constraint(split, split ^ ((1 << n) - 1)).sides(n).astype(np.uint64)
+        sides = Constraint(split, split ^ self.taxa).sides(n).astype(np.uint64)
         for word, plane in ((0, sides & np.uint64(1)), (PLANE, sides >> np.uint64(1))):  # column 0
             searcher.work.sets[DOWN, :n, word] &= ~np.uint64(1)
             searcher.work.sets[DOWN, :n, word] |= plane
@@ -92,7 +113,7 @@ class Rivals:
             if searcher.is_allowed(start):
                 if start.score > ties.score + _WEAK * self.step + TIE:
                     return searcher.improve(seed, start.tree) if thorough else start
-                if start.score <= ties.score + TIE:
+                if self._is_lowest(split, start, ties):
                     return start
                 best, thorough = start, False
             if searcher.has_regions:
@@ -120,7 +141,7 @@ class Rivals:
             hits = sum(abs(score - best.score) <= TIE for score in fresh)
             if hits and sum(abs(score - best.score) <= TIE for score in scores) >= _LEAST_AGREEING:
                 self._agreed[split] = best.score
-            if best.score <= ties.score + TIE or hits >= enough:
+            if self._is_lowest(split, best, ties) or hits >= enough:
                 break
         return best
 
@@ -139,7 +160,7 @@ class Rivals:
             steps = _NEIGHBOUR_STEPS if thorough else _QUICK_NEIGHBOUR_STEPS
             rivals = self._neighbours(ties, splits, steps)
         starts = dict(rivals)
-        pending = [s for s in splits if s not in rivals or rivals[s].score > ties.score + TIE]
+        pending = [s for s in splits if s not in rivals or not self._is_lowest(s, rivals[s], ties)]
         results = in_order(
             lambda split: self._without(split, ties, starts.get(split), thorough),
             pending,

@@ -5,14 +5,16 @@ wide, and a change or a group is never dropped wrongly.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
+from itertools import product
 
 import numpy as np
 
 from cladebench.core.analysis import Analysis
 from cladebench.core.constraints import Constraint
 from cladebench.core.splits import meeting
-from cladebench.core.tree import Forest, evenly_spaced
+from cladebench.core.tree import Forest, evenly_spaced, side_without
 from cladebench.core.work import in_order, progress
 from cladebench.engines.parsimony.plateau import Plateau, warn_incomplete
 from cladebench.engines.parsimony.scoring import Fit
@@ -42,10 +44,6 @@ def _effort(count: int, plateau: Plateau) -> int:
     return max(_BATCH, int(count * share))
 
 
-def _joined(*forests: Forest) -> Forest:
-    return Forest(forests[0].taxa, np.concatenate([forest.parents for forest in forests]))
-
-
 def _group(split: int, n_taxa: int) -> Constraint:
     return Constraint(split, split ^ ((1 << n_taxa) - 1))
 
@@ -53,9 +51,14 @@ def _group(split: int, n_taxa: int) -> Constraint:
 class _Survey:
     """Gathers the optimal trees that widen a range of steps, or alter the states round a stem."""
 
-    def __init__(self, plateau: Plateau, splits: Sequence[int]) -> None:
+    def __init__(self, plateau: Plateau, splits: Sequence[int], traced: Sequence[int]) -> None:
+        """It watches the unambiguous changes on some splits' stems or, if some characters are
+        `traced`, all the states of those."""
         self.plateau, self.matrix, self.splits = plateau, plateau.task.matrix, splits
-        self.changes = self._changes_on(plateau.trees[:1])
+        self._tracing = bool(traced)
+        self.changes = list(product(splits, np.intersect1d(traced, plateau.problem.characters)))
+        if not traced:
+            self.changes = self._changes_on(plateau.trees[:1])
         self.seen = plateau.watch(self.changes)
         self.found = plateau.news(plateau.trees, self.seen)
         self._drop_refuted(self.found)
@@ -69,7 +72,7 @@ class _Survey:
 
     def _drop_refuted(self, trees: list[np.ndarray]) -> None:
         """Stop watching the changes that fail on one of some trees."""
-        if not trees or not self.changes:
+        if not trees or not self.changes or self._tracing:
             return
         holding = set(self._changes_on(trees))
         rows = [row for row, change in enumerate(self.changes) if change in holding]
@@ -133,7 +136,8 @@ class _Survey:
         for start, tree in zip(self.found, self.plateau.forest(self.found), strict=True):
             splits, parent, n = tree.node_splits(), tree.parent.tolist(), tree.n_taxa
             inner = range(n, len(parent) - 1)
-            ends = {end for node in inner if splits[node] in stems for end in (node, parent[node])}
+            watched = (node for node, split in enumerate(splits[:-1]) if split in stems)
+            ends = {end for node in watched for end in (node, parent[node])}
             for node in inner:
                 if splits[node] not in firm and (node in ends or parent[node] in ends):
                     starts.setdefault(splits[node], start)
@@ -193,42 +197,30 @@ class _Survey:
         return self.plateau.forest(self.found)
 
 
-def telling_trees(
-    task: Task, analysis: Analysis, criterion: Criterion, splits: Sequence[int] = ()
-) -> Forest:
-    """Optimal binary trees that stand for all of them, the kept ones among them.
+def checked(task: Task, analysis: Analysis, criterion: Criterion) -> Analysis:
+    """An analysis with `more_trees`, so that its `all_trees` stand for every optimal binary tree.
 
     They have the least and most steps of every character, every state that a change on the stem
-    of one of `splits` can go from or to, and a tree without the change if there is one.
+    of a group or a tip can go from or to, and a tree without the change if there is one.
     """
-    plateau = Plateau(task, analysis, criterion)
-    trees = plateau.whole or _joined(plateau.kept, _Survey(plateau, splits).run())
-    if not meeting(trees, [_group(split, task.matrix.n_taxa) for split in splits]).all():
+    if analysis.more_trees is not None:
+        return analysis
+    n, plateau = task.matrix.n_taxa, Plateau(task, analysis, criterion)
+    splits = sorted(analysis.consensus.splits)
+    tips = [side_without(1 << tip, n) for tip in range(n)]
+    trees = plateau.whole or _Survey(plateau, [*splits, *tips], ()).run()
+    if not meeting(trees, [_group(split, n) for split in splits]).all():
         warn_incomplete("an optimal tree turned up that lacks a group of the consensus")
-    return trees
+    return replace(analysis, more_trees=trees)
 
 
-def step_ranges(
-    task: Task, analysis: Analysis, criterion: Criterion
-) -> tuple[np.ndarray, np.ndarray]:
-    """The least and the most steps of every character, over all optimal trees.
-
-    Parameters
-    ----------
-    task
-        The matrix, and the constraints under which the trees are optimal. Its threads do not
-        change the result.
-    analysis
-        A search's result, with its trees, from any engine or from its files.
-    criterion
-        What that search minimised.
-
-    Returns
-    -------
-    Two (characters) arrays, which cover excluded characters too.
-    """
-    steps = Fit.of(task.matrix, telling_trees(task, analysis, criterion), criterion).steps
-    return steps.min(axis=0), steps.max(axis=0)
+def tracing_trees(
+    task: Task, analysis: Analysis, criterion: Criterion, characters: Sequence[int]
+) -> Forest:
+    """Optimal trees that have every state that some characters can have at each group's node."""
+    plateau = Plateau(task, analysis, criterion)
+    splits = sorted(analysis.consensus.splits)
+    return plateau.whole or plateau.kept + _Survey(plateau, splits, characters).run()
 
 
 class GroupChallenger:
@@ -257,7 +249,12 @@ class GroupChallenger:
         """Many more optimal trees, which are cheaper to look through than a search is to make."""
         plateau = self._plateau
         near = (plateau.neighbours(kernel_tree(tree), _NEIGHBOURS) for tree in self.sample)
-        return _joined(plateau.kept, *map(plateau.forest, near))
+        return plateau.kept + plateau.forest(tree for trees in near for tree in trees)
+
+    @property
+    def seen(self) -> Forest:
+        """All the optimal trees if they can be listed, or else many from all over."""
+        return self._plateau.whole or self._reserve
 
     def _is_firm(self, group: Constraint) -> bool:
         """Whether a group follows from one that has withstood its challenge."""

@@ -102,14 +102,16 @@ class Columns:
     worst: float  # the most that any tree can score above the least
 
     @classmethod
-    def of(cls, matrix: Matrix, criterion: Criterion) -> "Columns":
+    def of(cls, matrix: Matrix, criterion: Criterion, every_state: bool = False) -> "Columns":
+        """With `every_state`, it keeps the states and characters that cost the same on any tree."""
         read = ParsimonyCharacters.of(matrix, criterion)
         bounds, spans = read.bounds(), read.spans
-        informative = bounds.informative & matrix.active
+        changing = (bounds.most > 0) | (read.regional & read.cells.any(axis=0))
+        informative = (changing if every_state else bounds.informative) & matrix.active
         stepped = np.flatnonzero(informative & read.has_step_matrix)
         step_matrices = [read.step_matrices[character] for character in stepped.tolist()]
 
-        cells, lone = _without_lone_states(read.cells, read.ordered | read.regional)
+        cells, lone = _without_lone_states(read.cells, read.ordered | read.regional | every_state)
         present = observed_states(cells)
         planes = np.where(read.ordered, 2, np.bitwise_count(present).astype(int))
         plain = np.flatnonzero(informative & ~read.has_step_matrix)
@@ -135,6 +137,12 @@ class Columns:
             least=np.rint(least).astype(np.int64),
             worst=float(matrix.weights[characters] @ (bounds.most - bounds.least)[characters]),
         )
+
+    @property
+    def has_whole_scores(self) -> bool:
+        """Whether any two trees differ by a whole number of steps."""
+        whole = not (self.weights % 1).any() and all(m.scale == 1 for m in self.step_matrices)
+        return whole and not self.criterion.implied
 
     def problem(self, constraints: Sequence[Constraint] = ()) -> Problem:
         """These columns under some constraints."""

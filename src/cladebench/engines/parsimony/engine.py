@@ -7,6 +7,7 @@ from typing import Any, Self, get_args
 
 from cladebench.core.analysis import Analysis
 from cladebench.core.characters import with_ranges
+from cladebench.core.consensus import Consensus
 from cladebench.core.constraints import Constraint
 from cladebench.core.files import Files
 from cladebench.core.matrix import Matrix
@@ -91,6 +92,11 @@ class Parsimony(Engine[ParsimonySettings]):
             found.append(self.criterion.bremer)
         return found
 
+    def checked(self, task: Task, analysis: Analysis) -> Analysis:
+        from cladebench.engines.parsimony.challenges import checked
+
+        return checked(task, analysis, self.criterion)
+
     def tables(self, task: Task, analysis: Analysis, outgroup: int) -> Files:
         from cladebench.engines.parsimony.tables import parsimony_tables
 
@@ -130,10 +136,10 @@ class Parsimony(Engine[ParsimonySettings]):
 
     @classmethod
     def describe(cls, methods: Sequence[Described[ParsimonySettings]]) -> Iterator[str]:
-        """Methods that differ only in their concavity are described together."""
+        """Methods that differ only in their concavity and supports are described together."""
         alike: dict[str, list[Described[ParsimonySettings]]] = {}
         for method in methods:
-            rest = method.settings.model_dump_json(exclude={"concavity"})
+            rest = method.settings.model_dump_json(exclude={"concavity", "support"})
             alike.setdefault(rest, []).append(method)
         for group in alike.values():
             yield from cls._describe_alike(group)
@@ -150,7 +156,7 @@ class Parsimony(Engine[ParsimonySettings]):
         collapsed = "Branches of minimum length zero were collapsed"
         if "inapplicable" in modes:
             yield (
-                "An ordered character with gaps was recoded as binary characters, whose steps "
+                "Any ordered character with gaps was recoded as binary characters, whose steps "
                 "were summed."
             )
             collapsed = (
@@ -176,14 +182,29 @@ class Parsimony(Engine[ParsimonySettings]):
             f"{cls.describe_search(settings)}."
         )
         yield from cls._describe_characters(group)
-        if kinds := [_RESAMPLING[kind] for kind in settings.resampling]:
+        if capped := [each for each in group if False in each.used.get("all_trees_kept", ())]:
             yield (
-                f"Frequencies and GC (Goloboff et al. 2003) came from "
-                f"{counted(settings.replicates, 'replicate')} of {joined(kinds)}, each with "
-                f"{counted(settings.additions, 'random addition')} and TBR."
+                f"The limit of {counted(settings.max_trees, 'tree')} was reached"
+                f"{_in(capped, group)}, so each group of the consensus was checked by a search "
+                "for an equally parsimonious tree without it."
             )
-        if BREMER.name in settings.support:
-            yield "Bremer support (Bremer 1994) came from searches that forbid each group."
+        for kind, words in _RESAMPLING.items():
+            if having := [each for each in group if kind in each.settings.support]:
+                yield (
+                    f"Frequencies and GC (Goloboff et al. 2003){_in(having, group)} came from "
+                    f"{counted(settings.replicates, 'replicate')} of {words}, each with "
+                    f"{counted(settings.additions, 'random addition')} and TBR."
+                )
+        if having := [each for each in group if BREMER.name in each.settings.support]:
+            yield (
+                f"Bremer support (Bremer 1994){_in(having, group)} came from searches that forbid "
+                "each group."
+            )
+
+
+def _in(some: Sequence[Described], group: Sequence[Described]) -> str:
+    """Words that narrow a sentence to some of the methods that are described together."""
+    return "" if len(some) == len(group) else f" under {joined((each.name for each in some), None)}"
 
 
 @cache
@@ -218,6 +239,13 @@ class NativeParsimony(Parsimony):
         from cladebench.engines.parsimony.optima import search
 
         return search(task.matrix, self.settings, task.constraints, task.seed, task.threads)
+
+    def reduced_supports(
+        self, task: Task, analysis: Analysis, reduced: Consensus, remaining: int
+    ) -> Consensus:
+        from cladebench.engines.parsimony.reduced import reduced_supports
+
+        return reduced_supports(task, self.settings, analysis, reduced, remaining)
 
     @classmethod
     def describe_search(cls, settings: ParsimonySettings) -> str:

@@ -46,6 +46,24 @@ def _holds(work: Work, top: int, node: int) -> bool:
 
 
 @inline
+def edges_crossed(work: Work, cut: int, end: int, crossed: np.ndarray) -> int:
+    """Fill uint32 (N) `crossed` with the edges between a cut and one of a move's two new ends.
+
+    Returns how many there are.
+    """
+    tree, count = work.tree, 0
+    joint = cut if _holds(work, cut, end) else tree[PARENT, cut]
+    node = tree[PARENT, end]
+    while node and not _holds(work, node, joint):
+        crossed[count] = node
+        node, count = tree[PARENT, node], count + 1
+    while not _holds(work, joint, end):
+        crossed[count] = joint
+        joint, count = tree[PARENT, joint], count + 1
+    return count
+
+
+@inline
 def _note(work: Work, node: int, cut: int, move: int, costs: np.ndarray, ways: np.ndarray) -> None:
     if work.changes[move] < costs[node]:
         costs[node] = work.changes[move]
@@ -63,7 +81,6 @@ def _bound_splits(
     A move removes the edges between its cut and its two new ends.
     costs: float64 (N), infinite where there is none. ways: uint32 (N, 3), for `reconnect`.
     """
-    tree = work.tree
     for node in range(len(costs)):
         costs[node] = np.inf
     for cut in range(1, len(costs)):
@@ -80,14 +97,8 @@ def _bound_splits(
             move = cheapest[end]
             if move == found or end == cut:
                 continue
-            joint = cut if _holds(work, cut, end) else tree[PARENT, cut]
-            node = tree[PARENT, end]
-            while node and not _holds(work, node, joint):
-                _note(work, node, cut, move, costs, ways)
-                node = tree[PARENT, node]
-            while not _holds(work, joint, end):
-                _note(work, joint, cut, move, costs, ways)
-                joint = tree[PARENT, joint]
+            for step in range(edges_crossed(work, cut, end, work.queue)):
+                _note(work, work.queue[step], cut, move, costs, ways)
 
 
 @kernel
@@ -190,7 +201,8 @@ def resample(
     work: Work,
     weights: np.ndarray,
     fallback: np.ndarray,
-    tied: np.ndarray,
+    trees: np.ndarray,
+    counts: np.ndarray,
     first: np.ndarray,
     costs: np.ndarray,
     ways: np.ndarray,
@@ -199,11 +211,12 @@ def resample(
 ) -> None:
     """Search under each row of `weights`, and mark the splits that all its best trees have.
 
-    A replicate makes len(tied) random additions with TBR, keeps the trees tied for best, and
+    A replicate makes some random additions with TBR, keeps the trees tied for best, and
     drops any split that an equally good TBR move removes from one of them.
     fallback: a tree that meets the constraints, for an addition that does not.
-    tied: uint32 (additions, 3, N), scratch for those trees. first: uint64 (N), scratch for the
-    hashes of the first one's clades. costs, ways: scratch, as for `bound_splits`.
+    trees: uint32 (replicates, additions, 3, N) receives those trees, and int64 `counts` how many.
+    first: uint64 (N), scratch for the hashes of the first one's clades.
+    costs, ways: scratch, as for `bound_splits`.
     parents: int32 (replicates, N), receives a best tree. kept: bool (replicates, N), its marks.
     """
     coded, work = by_reference(coded), by_reference(work)
@@ -212,7 +225,7 @@ def resample(
     for replicate in range(len(weights)):
         for character in range(len(work.weights)):
             work.weights[character] = weights[replicate, character]
-        best, count, known = np.inf, 0, 0
+        best, count, known, tied = np.inf, 0, 0, trees[replicate]
         for _ in range(len(tied)):
             add_taxa(coded, work)
             score = climb(coded, work, known)
@@ -228,7 +241,7 @@ def resample(
             if score <= best + TIE:
                 copy_tree(tied[count], work.tree)
                 count += 1
-        marks = kept[replicate]
+        marks, counts[replicate] = kept[replicate], count
         for index in range(count):
             copy_tree(work.tree, tied[index])
             lay_out(work.tree, work.order, work.position, work.size)

@@ -26,6 +26,7 @@ from cladebench.engines.parsimony.search import (
     all_ties,
     as_forest,
     best_so_far,
+    supported_edges,
 )
 from cladebench.engines.parsimony.settings import ParsimonySettings
 from cladebench.engines.parsimony.workspace import TIE
@@ -33,11 +34,9 @@ from cladebench.engines.parsimony.workspace import TIE
 
 def _strict_splits(searcher: Searcher, taxa: Sequence[str], ties: Ties) -> list[int]:
     """The splits that every tree keeps once collapsed."""
-    forest, numbers = as_forest(searcher.work, taxa, ties.trees)
-    kept = np.zeros(numbers.shape, bool)
-    np.put_along_axis(kept, numbers.astype(int), ties.supported, axis=1)
+    forest, kept = supported_edges(searcher.work, taxa, ties)
     table = SplitTable.of(forest)
-    counts = table.counts(kept[:, len(taxa) : -1])
+    counts = table.counts(kept)
     return sorted(table.spell(np.flatnonzero(counts == len(forest))))
 
 
@@ -103,18 +102,19 @@ def search(
     ties, rivals = optimum.ties, optimum.rivals
     splits = [s for s in optimum.splits if s not in rivals or rivals[s].score > best.score + TIE]
     supports: dict[str, np.ndarray] = {}
-    compatible = {}
+    compatible, replicates = {}, {}
     for kind in settings.resampling:
-        resampled, compatible[Support.compatible_of(kind).name] = resampled_supports(
+        resampled = resampled_supports(
             matrix, searcher.problem, ties.trees[0], splits, kind, settings, seed, threads
         )
-        supports |= resampled
+        supports |= resampled.supports
+        compatible[Support.compatible_of(kind).name] = resampled.compatible
+        replicates[str(kind)] = resampled.replicates
     upper_bounds: frozenset[int] = frozenset()
     if BREMER.name in settings.support:
         gaps = {split: round(rivals[split].score - best.score, 10) for split in splits}
         supports[BREMER.name] = np.array(list(gaps.values()))
-        whole_steps = not criterion.implied and not (matrix.weights[matrix.active] % 1).any()
-        whole_steps &= all(each.scale == 1 for each in columns.step_matrices)
+        whole_steps = columns.has_whole_scores
         upper_bounds = frozenset(
             split
             for split, gap in gaps.items()
@@ -139,4 +139,4 @@ def search(
         attempts=best.attempts,
     )
     consensus = Consensus(matrix.taxa, tuple(splits), supports, upper_bounds=upper_bounds)
-    return Analysis(consensus, facts, forest, compatible=compatible)
+    return Analysis(consensus, facts, forest, compatible=compatible, replicates=replicates)

@@ -11,16 +11,25 @@ from functools import cached_property
 import numpy as np
 
 from cladebench.core.analysis import Analysis
+from cladebench.core.consensus import Consensus
 from cladebench.core.constraints import Constraint
 from cladebench.core.errors import CladebenchWarning
 from cladebench.core.seeds import derive_seed
 from cladebench.core.splits import SplitTable
 from cladebench.core.summary import SearchSummary
+from cladebench.core.support import MAJORITY, TREE_SHARE
 from cladebench.core.tree import Forest
 from cladebench.engines.parsimony.coding import Columns, Problem
-from cladebench.engines.parsimony.search import Found, Searcher, Ties, all_ties, as_forest
+from cladebench.engines.parsimony.search import (
+    Found,
+    Searcher,
+    Ties,
+    all_ties,
+    as_forest,
+    supported_edges,
+)
 from cladebench.engines.parsimony.walk_kernels import Seen, measure, sift, walk
-from cladebench.engines.parsimony.workspace import TIE, kernel_tree, new_work
+from cladebench.engines.parsimony.workspace import LEFT, TIE, kernel_tree, new_work
 from cladebench.engines.protocol import Task
 from cladebench.models.criterion import Criterion
 from cladebench.models.parsimony import ParsimonyCharacters
@@ -32,7 +41,7 @@ _PATTERNS = 64  # recorded for a change; one that holds on every tree has only a
 _QUICK_PATIENCE = 4  # turns without gain: enough to get back to a nearby island
 _LONG_PATIENCE = 10  # and to find a distant one
 _FRESH_TAXA = 100  # additions times taxa: on a small tree, a challenge also starts afresh
-_BEATEN = "a better tree turned up while the optimal ones were being checked"
+BEATEN = "a better tree turned up while the optimal ones were being checked"
 
 
 class IncompleteSearchWarning(CladebenchWarning):
@@ -57,7 +66,8 @@ class Plateau:
         self._all_kept = analysis.facts.all_trees_kept
         weights = np.where(task.matrix.active, task.matrix.weights, 1)
         excluded = ParsimonyCharacters.of(task.matrix, criterion).undefined
-        columns = Columns.of(replace(task.matrix, excluded=excluded, weights=weights), criterion)
+        every_character = replace(task.matrix, excluded=excluded, weights=weights)
+        columns = Columns.of(every_character, criterion, every_state=True)
         counted = task.matrix.active[columns.characters]
         self._columns = replace(columns, weights=columns.weights * counted)
         self.problem = self._problem()
@@ -77,7 +87,7 @@ class Plateau:
     def _tied(self, found: Found) -> bool:
         score = self._measure(found.tree)[0]
         if score < self.score - TIE:
-            warn_incomplete(_BEATEN)
+            warn_incomplete(BEATEN)
         return abs(score - self.score) <= TIE
 
     def seed(self, *names: object) -> int:
@@ -92,7 +102,7 @@ class Plateau:
         ties = all_ties(self._searcher, starts, self.score, most, collapse=False)
         if isinstance(ties, Ties):
             return ties
-        warn_incomplete(_BEATEN)
+        warn_incomplete(BEATEN)
         return None
 
     @cached_property
@@ -111,6 +121,16 @@ class Plateau:
         """At most so many optimal trees, from those that are fewest TBR moves from a tree."""
         ties = self._ties([tree], most)
         return ties.trees if ties else tree[None]
+
+    def majority_rule(self) -> Consensus:
+        """The groups that most of the kept trees have once collapsed, with their percentages."""
+        ties = all_ties(self._searcher, list(self.trees), self.score, len(self.trees))
+        assert isinstance(ties, Ties)
+        forest, kept = supported_edges(self._searcher.work, self.task.matrix.taxa, ties)
+        table = SplitTable.of(forest)
+        shares = 100 * table.counts(kept) / len(forest)
+        chosen = np.flatnonzero(shares > MAJORITY)
+        return Consensus(forest.taxa, tuple(table.spell(chosen)), {TREE_SHARE: shares[chosen]})
 
     def varied(self, count: int) -> list[np.ndarray]:
         """So many of the kept trees, each with the most splits that those before it lack.
@@ -185,6 +205,8 @@ class Plateau:
         """
         hashes, span = self._measure(self.trees[0])[1], self.problem.coded.span.astype(np.int64)
         stems = {split: hashes[node] for node, split in self._inner_splits(self.trees[0])}
+        stems |= {1 << tip: hashes[tip] for tip in range(1, self._searcher.n)}
+        stems[(1 << self._searcher.n) - 2] = hashes[self.trees[0][LEFT, 0]]  # that of taxon 0
         first = len(self.task.constraints)
         owners = {character: i for i, character in enumerate(self.problem.characters, first)}
         count = len(self.problem.least)
@@ -222,5 +244,5 @@ class Plateau:
         hashes = np.zeros(start.shape[1], np.uint64)
         count, beaten = walk(self.problem.coded, work, trial, own, hashes, aim, _SWEEPS, found)
         if beaten:
-            warn_incomplete(_BEATEN)
+            warn_incomplete(BEATEN)
         return [*found[:count].copy(), work.tree.copy()]

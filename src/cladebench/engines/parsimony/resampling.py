@@ -1,9 +1,11 @@
 """Symmetric, jackknife and bootstrap support (Goloboff et al. 2003)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from cladebench.core.analysis import Replicates
 from cladebench.core.consensus import Consensus
 from cladebench.core.matrix import Matrix
 from cladebench.core.seeds import derive_seed
@@ -13,6 +15,7 @@ from cladebench.core.tree import Forest, compatible
 from cladebench.core.work import in_order, progress
 from cladebench.engines.parsimony.coding import Problem
 from cladebench.engines.parsimony.neighbour_kernels import resample
+from cladebench.engines.parsimony.search import as_forest
 from cladebench.engines.parsimony.settings import (
     JACKKNIFE_DELETION,
     SYMMETRIC_CHANGE,
@@ -21,7 +24,8 @@ from cladebench.engines.parsimony.settings import (
 )
 from cladebench.engines.parsimony.workspace import new_work
 
-_CHUNK = 25  # replicates that share a seed, so that threads cannot change the result
+CHUNK = 25  # replicates that share a seed, so that threads cannot change the result
+MOST_STORED = 5000  # replicates whose trees are kept, for the supports of a reduced consensus
 
 
 def multipliers(kind: Resampling, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
@@ -34,25 +38,46 @@ def multipliers(kind: Resampling, shape: tuple[int, int], rng: np.random.Generat
     return (draws >= SYMMETRIC_CHANGE).astype(int) + (draws >= 1 - SYMMETRIC_CHANGE)
 
 
+def replicate_weights(
+    matrix: Matrix, problem: Problem, kind: Resampling, stream: int, count: int
+) -> np.ndarray:
+    """(replicates, constraints and characters): the weights of one chunk of replicates."""
+    active, rng = np.flatnonzero(matrix.active), np.random.default_rng(stream)
+    weights = np.tile(problem.weights, (count, 1))
+    drawn = multipliers(kind, (count, max(len(active), 1)), rng)
+    weights[:, len(problem.constraints) :] *= drawn[:, np.searchsorted(active, problem.characters)]
+    return weights
+
+
 def frequency_and_gc(
-    table: SplitTable, counts: np.ndarray, splits: Sequence[int]
-) -> tuple[np.ndarray, np.ndarray]:
+    ranked: Iterable[tuple[int, int]], trees: int, splits: Sequence[int], kind: Resampling
+) -> dict[str, np.ndarray]:
     """Each split's percentage of the trees, and that less the percentage of its commonest rival.
 
-    counts: how many of the trees have each of the table's splits.
+    ranked: each split of any of the trees with its count, the commonest first.
     """
     own: dict[int, int] = {}
     rival: dict[int, int] = {}
     unmatched = list(splits)
-    for number, split in table.ranked(counts):
-        own[split] = counts[number]
-        rival |= {other: counts[number] for other in unmatched if not compatible(split, other)}
+    for split, count in ranked:
+        own[split] = count
+        rival |= {other: count for other in unmatched if not compatible(split, other)}
         unmatched = [other for other in unmatched if other not in rival]
         if not unmatched and all(split in own for split in splits):
             break
     present, opposed = (np.array([tally.get(s, 0) for s in splits], int) for tally in (own, rival))
-    trees = len(table.forest)
-    return 100 * present / trees, 100 * (present - opposed) / trees
+    return {
+        Support.frequency_of(kind).name: 100 * present / trees,
+        Support.gc_of(kind).name: 100 * (present - opposed) / trees,
+    }
+
+
+class Resampled(NamedTuple):
+    """The frequency and GC of some splits, and the replicates' consensus and trees."""
+
+    supports: dict[str, np.ndarray]
+    compatible: Consensus
+    replicates: Replicates
 
 
 def resampled_supports(
@@ -64,40 +89,39 @@ def resampled_supports(
     settings: ParsimonySettings,
     seed: int,
     threads: int,
-) -> tuple[dict[str, np.ndarray], Consensus]:
-    """The frequency and GC of some splits, and the all-compatible consensus of the replicates.
-
-    `optimal` is a tree in the kernels' form.
-    """
+) -> Resampled:
+    """Search each replicate. `optimal` is a tree in the kernels' form."""
     n, nodes = matrix.n_taxa, optimal.shape[1]
-    active = np.flatnonzero(matrix.active)
-    informative = np.searchsorted(active, problem.characters)
     parents = np.empty((settings.replicates, nodes), np.int32)
     kept = np.zeros(parents.shape, bool)
 
-    def run(start: int) -> int:
-        rows = slice(start, start + _CHUNK)
-        count = len(parents[rows])
-        stream = derive_seed(seed, kind, start)
-        weights = np.tile(problem.weights, (count, 1))
-        drawn = multipliers(kind, (count, max(len(active), 1)), np.random.default_rng(stream))
-        weights[:, len(problem.constraints) :] *= drawn[:, informative]
-        tied = np.empty((settings.additions, 3, nodes), np.uint32)
-        costs, ways = np.empty(nodes), np.empty((nodes, 3), np.uint32)
-        scratch = tied, np.empty(nodes, np.uint64), costs, ways
-        work = new_work(problem, stream)
-        resample(problem.coded, work, weights, optimal, *scratch, parents[rows], kept[rows])
-        return count
+    def run(start: int) -> tuple[np.ndarray, np.ndarray]:
+        """The best trees of a chunk of replicates, and how many each has."""
+        rows = slice(start, start + CHUNK)
+        count, stream = len(parents[rows]), derive_seed(seed, kind, start)
+        weights = replicate_weights(matrix, problem, kind, stream, count)
+        trees = np.empty((count, settings.additions, 3, nodes), np.uint32)
+        counts, work = np.empty(count, np.int64), new_work(problem, stream)
+        scratch = np.empty(nodes, np.uint64), np.empty(nodes), np.empty((nodes, 3), np.uint32)
+        results = parents[rows], kept[rows]
+        resample(problem.coded, work, weights, optimal, trees, counts, *scratch, *results)
+        best = trees[np.arange(settings.additions) < counts[:, None]]
+        return as_forest(work, matrix.taxa, best)[0].parents, counts
 
+    stored: list[tuple[np.ndarray, np.ndarray]] = []
     with progress(f"Resampling ({kind})", "replicates", settings.replicates) as bar:
-        for count in in_order(run, range(0, settings.replicates, _CHUNK), threads):
-            bar.update(count)
+        for chunk in in_order(run, range(0, settings.replicates, CHUNK), threads):
+            if len(stored) * CHUNK < MOST_STORED:
+                stored.append(chunk)
+            bar.update(len(chunk[1]))
     table = SplitTable.of(Forest(matrix.taxa, parents))
     counts = table.counts(kept[:, n:-1])
-    frequency, gc = frequency_and_gc(table, counts, splits)
+    ranked = ((split, counts[number]) for number, split in table.ranked(counts))
     chosen = table.all_compatible(counts)
     shares = 100 * counts[list(chosen.values())] / settings.replicates
-    return (
-        {Support.frequency_of(kind).name: frequency, Support.gc_of(kind).name: gc},
+    best, each = map(np.concatenate, zip(*stored, strict=True))
+    return Resampled(
+        frequency_and_gc(ranked, settings.replicates, splits, kind),
         Consensus(matrix.taxa, tuple(chosen), {Support.compatible_of(kind).name: shares}),
+        Replicates(Forest(matrix.taxa, best), np.repeat(np.arange(len(each)), each)),
     )

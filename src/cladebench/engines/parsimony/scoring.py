@@ -82,7 +82,7 @@ def _groups(read: ParsimonyCharacters) -> Iterator[_Group]:
             yield _Group(columns, tips, ordered, step_matrix, presence)
 
 
-class _Reconstruction:
+class Reconstruction:
     """Sankoff's algorithm for a group on some trees. Arrays are (states, trees, nodes, columns).
 
     With inapplicable cells (Brazeau, Guillerme & Smith 2019), a character applies at each node
@@ -94,22 +94,20 @@ class _Reconstruction:
         self.group, self.parents, self.trees = group, parents, np.arange(len(parents))
         self.applies = self.joined = None
         if group.presence is not None:
-            self.applies = _Reconstruction(_Group(group.columns, group.presence), parents).best()[0]
+            self.applies = Reconstruction(_Group(group.columns, group.presence), parents).best()[0]
             self.joined = self.applies[:, :-1] & self.applies[self.trees[:, None], parents[:, :-1]]
         states, n, width = group.tips.shape
         self.below = np.zeros((states, *parents.shape, width), group.tips.dtype)
         self.below[:, :, :n] = group.tips[:, None]
         for node in range(parents.shape[1] - 1):
-            self.below[:, self.trees, parents[:, node]] += self._across(
-                node, self.below[:, :, node]
-            )
+            self.below[:, self.trees, parents[:, node]] += self.across(node, self.below[:, :, node])
 
-    def _across(self, node: int, costs: np.ndarray) -> np.ndarray:
+    def across(self, node: int, costs: np.ndarray) -> np.ndarray:
         """Costs at one end of the edge above a node, as they are at the other."""
-        across = self.group.through_edge(costs)
+        beyond = self.group.through_edge(costs)
         if self.joined is None:
-            return across
-        return np.where(self.joined[:, node], across, costs.min(axis=0))
+            return beyond
+        return np.where(self.joined[:, node], beyond, costs.min(axis=0))
 
     def changes(self) -> np.ndarray:
         """(trees, columns): the cost of the changes."""
@@ -123,25 +121,30 @@ class _Reconstruction:
             return 0
         return np.maximum(self.applies.sum(axis=1) - self.joined.sum(axis=1) - 1, 0)
 
-    def best(self) -> np.ndarray:
-        """bool: the states that each node has in some most parsimonious reconstruction."""
+    def totals(self) -> np.ndarray:
+        """The least cost of the whole tree, with each node in each state."""
         costs = self.below.copy()
         for node in range(self.parents.shape[1] - 2, -1, -1):
             at_parent = costs[:, self.trees, self.parents[:, node]]
-            rest = at_parent - self._across(node, costs[:, :, node])
-            costs[:, :, node] += self._across(node, rest)
-        return costs == costs.min(axis=0)
+            rest = at_parent - self.across(node, costs[:, :, node])
+            costs[:, :, node] += self.across(node, rest)
+        return costs
+
+    def best(self) -> np.ndarray:
+        """bool: the states that each node has in some most parsimonious reconstruction."""
+        costs = self.totals()
+        return np.asarray(costs == costs.min(axis=0))
 
 
-def _reconstructions(
+def reconstructions(
     read: ParsimonyCharacters, parents: np.ndarray
-) -> Iterator[tuple[slice, _Reconstruction]]:
+) -> Iterator[tuple[slice, Reconstruction]]:
     """Every group on every tree, a few trees at a time."""
     for group in _groups(read):
         count = max(1, _CHUNK // (4 * group.tips.size))
         for start in range(0, len(parents), count):
             trees = slice(start, start + count)
-            yield trees, _Reconstruction(group, parents[trees])
+            yield trees, Reconstruction(group, parents[trees])
 
 
 def _steps(read: ParsimonyCharacters, taxa: tuple[str, ...], trees: Trees) -> np.ndarray:
@@ -163,7 +166,7 @@ def _steps(read: ParsimonyCharacters, taxa: tuple[str, ...], trees: Trees) -> np
 def _steps_on(read: ParsimonyCharacters, parents: np.ndarray) -> np.ndarray:
     steps: np.ndarray = np.zeros((len(parents), len(read.ordered)), read.step_type)
     spans = read.spans
-    for rows, found in _reconstructions(read, parents):
+    for rows, found in reconstructions(read, parents):
         columns = found.group.columns
         steps[rows, columns] = found.changes() + spans[columns] * found.extra_regions()
     return steps
@@ -255,13 +258,13 @@ def possible_states(
     """The states that each node has in some most parsimonious reconstruction.
 
     Yields some trees, some columns, and their uint32 (trees, nodes, columns) sets of states.
-    Where a character does not apply, it has every state.
+    Where a character does not apply, it has none.
     """
     read = ParsimonyCharacters.of(matrix, criterion)
-    for trees, found in _reconstructions(read, forest.parents):
+    for trees, found in reconstructions(read, forest.parents):
         best = found.best()
         if found.applies is not None:
-            best |= ~found.applies
+            best &= found.applies
         bits = np.uint32(1) << np.arange(len(best), dtype=np.uint32)
         sets = np.bitwise_or.reduce(best * bits[:, None, None, None], axis=0)
         yield trees, found.group.columns, sets << read.first_states[found.group.columns]

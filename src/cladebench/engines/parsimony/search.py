@@ -189,6 +189,14 @@ class Ties:
     complete: bool
 
 
+def supported_edges(work: Work, taxa: Sequence[str], ties: Ties) -> tuple[Forest, np.ndarray]:
+    """Ties as a forest, and bool (trees, n - 3): its inner edges that do not collapse."""
+    forest, numbers = as_forest(work, taxa, ties.trees)
+    kept = np.zeros(numbers.shape, bool)
+    np.put_along_axis(kept, numbers.astype(int), ties.supported, axis=1)
+    return forest, kept[:, len(taxa) : -1]
+
+
 def all_ties(
     searcher: Searcher, starts: Sequence[np.ndarray], score: float, most: int, collapse: bool = True
 ) -> Ties | np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cladebench.core.matrix import Matrix
-from cladebench.core.splits import SplitTable
+from cladebench.core.splits import stem_ends
 from cladebench.core.tree import Forest, side_without
 from cladebench.engines.parsimony.scoring import possible_states
 from cladebench.models.criterion import PLAIN, Criterion
@@ -21,6 +21,58 @@ class Synapomorphy(NamedTuple):
     after: int
 
 
+class StemStates(NamedTuple):
+    """What every reconstruction on some trees allows. Each array is (clades, characters).
+
+    Where gaps are a state, `ParsimonyCharacters.gap_states` has its number.
+
+    Attributes
+    ----------
+    inner, outer
+        uint32, the sets of states at a clade's own end of its stem, and at the other.
+    changes
+        bool: whether the character always applies at both ends, and always differs between them.
+    inapplicable
+        bool: whether, on some tree, the character does not apply at the clade's own end.
+    """
+
+    inner: np.ndarray
+    outer: np.ndarray
+    changes: np.ndarray
+    inapplicable: np.ndarray
+
+
+def stem_states(
+    matrix: Matrix, forest: Forest, clades: Sequence[int], criterion: Criterion
+) -> StemStates:
+    """A clade may be one taxon. One that some tree lacks has no changes."""
+    ends, shape = stem_ends(forest, clades), (len(clades), matrix.n_characters)
+    inner, outer = np.zeros((2, *shape), np.uint32)
+    changes, inapplicable = (
+        np.outer((ends[0] >= 0).all(axis=0), matrix.active),
+        np.zeros(shape, bool),
+    )
+    for trees, columns, sets in possible_states(matrix, forest, criterion):
+        present = (ends[0, trees] >= 0)[..., None]
+        below, above = sets[np.arange(len(sets))[:, None], ends[:, trees]] * present
+        changes[:, columns] &= ((below & above == 0) & (below > 0) & (above > 0)).all(axis=0)
+        inapplicable[:, columns] |= ((below == 0) & present).any(axis=0)
+        inner[:, columns] |= np.bitwise_or.reduce(below, axis=0)
+        outer[:, columns] |= np.bitwise_or.reduce(above, axis=0)
+    return StemStates(inner, outer, changes, inapplicable)
+
+
+def changes_on_stems(
+    matrix: Matrix, forest: Forest, clades: Sequence[int], criterion: Criterion
+) -> list[Synapomorphy]:
+    """The changes that are unambiguous on every tree, by clade and character."""
+    inner, outer, changes, _ = stem_states(matrix, forest, clades, criterion)
+    return [
+        Synapomorphy(clades[row], character, int(outer[row, character]), int(inner[row, character]))
+        for row, character in np.argwhere(changes).tolist()
+    ]
+
+
 def synapomorphies(
     matrix: Matrix,
     forest: Forest,
@@ -28,33 +80,6 @@ def synapomorphies(
     outgroup: int = 0,
     criterion: Criterion = PLAIN,
 ) -> list[Synapomorphy]:
-    """The changes that are unambiguous on every tree, rooted on `outgroup`, by split and character.
-
-    A split that some tree lacks has none. With inapplicable cells, a character must apply at both
-    ends of the stem. Where gaps are a state, `ParsimonyCharacters.gap_states` has its number.
-    """
-    n = matrix.n_taxa
-    table = SplitTable.of(forest)
-    in_all = np.flatnonzero(table.counts() == len(forest))
-    numbers = dict(zip(table.spell(in_all), in_all, strict=True))
-    splits = [split for split in splits if split in numbers]
-    if not splits:
-        return []
-    nodes = np.array([n + np.argmax(table.numbers == numbers[s], axis=1) for s in splits]).T
-    shape = (len(splits), matrix.n_characters)
-    inner, outer = np.zeros(shape, np.uint32), np.zeros(shape, np.uint32)
-    certain = np.broadcast_to(matrix.active, shape).copy()
-    for trees, columns, sets in possible_states(matrix, forest, criterion):
-        rows = np.arange(len(sets))[:, None]
-        below = sets[rows, nodes[trees]]
-        above = sets[rows, forest.parents[trees][rows, nodes[trees]]]
-        certain[:, columns] &= (below & above == 0).all(axis=0)
-        inner[:, columns] |= np.bitwise_or.reduce(below, axis=0)
-        outer[:, columns] |= np.bitwise_or.reduce(above, axis=0)
-    found = []
-    for index, character in zip(*np.nonzero(certain), strict=True):
-        clade = side_without(splits[index], n, outgroup)
-        before, after = (outer, inner) if clade == splits[index] else (inner, outer)
-        ends = int(before[index, character]), int(after[index, character])
-        found.append(Synapomorphy(clade, int(character), *ends))
-    return found
+    """The same for some splits, with the trees rooted on one taxon."""
+    clades = [side_without(split, matrix.n_taxa, outgroup) for split in splits]
+    return changes_on_stems(matrix, forest, clades, criterion)

@@ -7,8 +7,8 @@ import numpy as np
 from cladebench.core.analysis import Analysis
 from cladebench.core.files import Files
 from cladebench.core.matrix import Matrix
-from cladebench.core.tree import Forest, members
-from cladebench.engines.parsimony.challenges import telling_trees
+from cladebench.core.tree import Forest
+from cladebench.engines.parsimony.challenges import checked
 from cladebench.engines.parsimony.scoring import Fit
 from cladebench.engines.parsimony.synapomorphies import Synapomorphy, synapomorphies
 from cladebench.engines.protocol import Task
@@ -52,17 +52,10 @@ def _fit_tables(matrix: Matrix, kept: Forest, telling: Forest, criterion: Criter
 def _synapomorphy_table(
     matrix: Matrix, changes: Iterable[Synapomorphy], criterion: Criterion
 ) -> str:
-    gap_states = ParsimonyCharacters.of(matrix, criterion).gap_states
-
-    def state_name(character: int, state: int) -> str:
-        return "-" if state == gap_states[character] else matrix.state_name(character, state)
-
+    read = ParsimonyCharacters.of(matrix, criterion)
     rows: list[list[object]] = [["split", "character", "name", "from", "to"]]
     for each in changes:
-        ends = [
-            " or ".join(state_name(each.character, state) for state in members(states))
-            for states in (each.before, each.after)
-        ]
+        ends = [read.state_names(matrix, each.character, s) for s in (each.before, each.after)]
         name = matrix.labels.get(each.character)
         rows.append([taxon_list(each.clade, matrix.taxa), each.character + 1, name, *ends])
     return tsv_lines(rows)
@@ -75,7 +68,7 @@ def parsimony_tables(task: Task, analysis: Analysis, criterion: Criterion, outgr
     """
     assert analysis.trees is not None
     matrix, splits = task.matrix, sorted(analysis.consensus.splits)
-    telling = telling_trees(task, analysis, criterion, splits)
+    telling = checked(task, analysis, criterion).all_trees
     found = synapomorphies(matrix, telling, splits, outgroup, criterion)
     changes = _synapomorphy_table(matrix, found, criterion)
     return _fit_tables(matrix, analysis.trees, telling, criterion) | {"synapomorphies.tsv": changes}

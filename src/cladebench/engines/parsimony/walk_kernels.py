@@ -32,7 +32,6 @@ from cladebench.engines.parsimony.tree_kernels import (
     hash_clades,
     reconnect,
     sibling,
-    tip_count,
 )
 from cladebench.engines.parsimony.workspace import (
     DOWN,
@@ -150,7 +149,7 @@ def _is_news(coded: Coded, work: Work, seen: Seen, hashes: np.ndarray) -> bool:
     node = 0
     for change in range(len(seen.stems)):
         if change == 0 or seen.stems[change] != seen.stems[change - 1]:
-            node = tip_count(work.tree)
+            node = 1
             while node < len(hashes) and hashes[node] != seen.stems[change]:
                 node += 1
         pattern = np.uint64(2)  # for a tree without the clade; all others are odd

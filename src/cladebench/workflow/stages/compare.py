@@ -1,37 +1,45 @@
 """Comparing the methods on a matrix that has no true tree."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from cladebench.compare import agreement
-from cladebench.compare.agreement import Opinion
 from cladebench.compare.wildcards import Wildcards, find_wildcards
 from cladebench.core.analysis import Analysis
-from cladebench.core.consensus import Consensus
+from cladebench.core.captions import tree_caption
+from cladebench.core.errors import CladebenchWarning
 from cladebench.core.files import Files, write_files
 from cladebench.core.slugs import slug
+from cladebench.core.summary import SampleSummary
 from cladebench.core.support import Scale
-from cladebench.formats.results import analysis_row, consensus_values, versioned_json
+from cladebench.core.tree import members, taxon_set
+from cladebench.core.words import joined
+from cladebench.engines.parsimony.plateau import Plateau
+from cladebench.formats.results import analysis_row, versioned_json
 from cladebench.formats.tables import taxon_list
-from cladebench.formats.tree_writers import consensus_nexus
 from cladebench.tables.placement import ANALYSES, CONFLICTS, GROUPS, WILDCARDS
 from cladebench.tables.table import Row
 from cladebench.workflow.requests import CompareRequest, Variant
 from cladebench.workflow.runner import working_on
 from cladebench.workflow.stages.loading import LoneMatrix
+from cladebench.workflow.stages.stored_trees import DRAWINGS, WHOLE, StoredTree
 
 
 def _wildcards(lone: LoneMatrix, method: str, analysis: Analysis, threads: int) -> Wildcards:
-    task, question = lone.task(Variant(method), analysis), lone.question
-    return find_wildcards(
+    task, question = lone.task(Variant(method), analysis, threads), lone.question
+    kept = taxon_set(question.outgroups) & ~question.prune if question.settings.outgroup else 0
+    found = find_wildcards(
         task.matrix,
         analysis,
         lone.engines[method].criterion,
         task.constraints,
         prune=question.prune,
-        keep=1 << question.outgroup if question.settings.outgroup else 0,
+        keep=kept,
         threads=threads,
     )
+    return found.with_supports(lone.engines[method], task, analysis)
 
 
 def _wildcard_rows(method: str, analysis: Analysis, found: Wildcards) -> list[Row]:
@@ -44,9 +52,34 @@ def _wildcard_rows(method: str, analysis: Analysis, found: Wildcards) -> list[Ro
     return [row | {"taxa": taxon_list(side, analysis.consensus.taxa)} for side in found.pruned]
 
 
-def _tree_file(consensus: Consensus, outgroup: str, unconverged: bool) -> str:
-    root = consensus.taxa.index(outgroup) if outgroup in consensus.taxa else 0
-    return consensus_nexus(consensus, root, "NOT CONVERGED" if unconverged else "")
+def _forms(
+    lone: LoneMatrix, request: CompareRequest, method: str, analysis: Analysis
+) -> dict[str, StoredTree]:
+    """A method's consensus in each form that has all the taxa."""
+    support, caption = request.supports[method], tree_caption(analysis.facts)
+    if method in request.combined:
+        caption = f"The groups that {joined(analysis.facts.settings['of'], None)} share"
+    forms = {WHOLE: StoredTree(analysis.reported, caption)}
+    if support.scale == Scale.GC:
+        collapsed = analysis.reported.collapse(support.name, request.collapse_gc)
+        caption += f", collapsed where GC is below {request.collapse_gc:g}"
+        forms[".collapsed"] = StoredTree(collapsed, caption)
+    engine = lone.engines.get(method)
+    if request.names.majority_rule and engine and engine.criterion:
+        plateau = Plateau(lone.task(Variant(method), analysis), analysis, engine.criterion)
+        caption = tree_caption(analysis.facts, "Majority-rule")
+        forms[".majority"] = StoredTree(plateau.majority_rule(), caption)
+    return forms
+
+
+def _warn_of_strays(lone: LoneMatrix) -> None:
+    for method, rooted in lone.nodes.rooted.items():
+        if stray := [lone.nodes.taxa[taxon] for taxon in members(rooted.stray)]:
+            message = (
+                f"no branch of the tree of {method} parts the whole outgroup from the ingroup, "
+                f"so it is rooted without {joined(stray)}"
+            )
+            warnings.warn(message, CladebenchWarning, stacklevel=1)
 
 
 def compare_methods(
@@ -54,34 +87,38 @@ def compare_methods(
 ) -> None:
     """Write each method's trees, and the tables of what they share and where they conflict."""
     lone = LoneMatrix(request, matrices, analyses)
-    taxa, outgroup = lone.question.matrix.taxa, lone.question.outgroup
+    question, nodes, opinions = lone.question, lone.nodes, lone.opinions(request.supports)
+    _warn_of_strays(lone)
     trees: Files = {}
-    opinions, facts, wildcards, drawings = {}, [], [], {}
-    for method, support in request.supports.items():
+    facts, wildcards = [], []
+    drawings: dict[str, Any] = {"outgroup": question.outgroups, "methods": {}, "wildcards": {}}
+    for method in request.supports:
         with working_on(f"{request.title}, method {method}"):
             analysis = lone.analysis(Variant(method))
-            unconverged = analysis.facts.unconverged
-            opinions[method] = Opinion(analysis.reported, support, unconverged)
             facts.append({"method": method} | analysis_row(analysis, lone.folders[Variant(method)]))
-            forms = {"": analysis.reported}  # by the ending of each one's file name
-            if support.scale == Scale.GC:
-                forms[".collapsed"] = analysis.reported.collapse(support.name, request.collapse_gc)
+            forms = _forms(lone, request, method, analysis)
             if method in lone.engines and lone.engines[method].tests_hypotheses:
                 found = _wildcards(lone, method, analysis, threads)
-                forms[".reduced"] = found.consensus
+                kind = "majority-rule" if isinstance(analysis.facts, SampleSummary) else "strict"
+                caption = tree_caption(analysis.facts, f"Reduced {kind}")
+                forms[".reduced"] = StoredTree(found.consensus, caption)
                 wildcards += _wildcard_rows(method, analysis, found)
-            for form, each in forms.items():
-                trees[f"{slug(method)}{form}.nex"] = _tree_file(each, taxa[outgroup], unconverged)
-            drawings[method] = {form: consensus_values(each) for form, each in forms.items()}
+                drawings["wildcards"][method] = [
+                    {"taxa": members(taxa), "places": [f"{place:x}" for place in places]}
+                    for taxa, places in zip(found.pruned, found.places, strict=True)
+                ]
+            for form, (consensus, _) in forms.items():
+                text = lone.tree_file(consensus, analysis.facts.unconverged)
+                trees[f"{slug(method)}{form}.nex"] = text
+            drawings["methods"][method] = {form: each.values() for form, each in forms.items()}
     independent = {name: each for name, each in opinions.items() if name not in request.combined}
-    conflicts = agreement.find_conflicts(independent, outgroup)
+    conflicts = agreement.find_conflicts(independent, question.outgroup)
     tables = {
         ANALYSES.file: ANALYSES.text(facts),
-        GROUPS.file: GROUPS.text(agreement.group_rows(opinions, outgroup)),
-        CONFLICTS.file: CONFLICTS.text(list(agreement.conflict_rows(conflicts, opinions))),
+        GROUPS.file: GROUPS.text(agreement.group_rows(opinions, nodes)),
+        CONFLICTS.file: CONFLICTS.text(list(agreement.conflict_rows(conflicts, opinions, nodes))),
         WILDCARDS.file: WILDCARDS.text(wildcards),
-        "hypotheses.yaml": agreement.as_hypotheses(conflicts[0] if conflicts else None, taxa),
+        "hypotheses.yaml": agreement.as_hypotheses(conflicts[0] if conflicts else None, nodes.taxa),
     }
-    trees["drawings.json"] = versioned_json({"outgroup": taxa[outgroup], "methods": drawings}, None)
     write_files(out / lone.tables, tables)
-    write_files(out / "trees" / slug(request.title), trees)
+    write_files(out / lone.trees, trees | {DRAWINGS: versioned_json(drawings, None)})

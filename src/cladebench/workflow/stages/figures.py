@@ -1,18 +1,17 @@
 """Drawing a study's figures from its tables."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from matplotlib.figure import Figure
 from pandas import DataFrame
 
 from cladebench.compare.scores import Scores
-from cladebench.core.captions import NodeSupports
 from cladebench.core.files import write_file
-from cladebench.core.rooting import root_on
-from cladebench.figures import curves, influence, maps, ternary, trees
-from cladebench.figures.style import as_pdf, as_png, house_style
-from cladebench.figures.tree_panel import TreeStyle
+from cladebench.figures import curves, influence, maps, ternary
+from cladebench.figures.catalogue import TREE_KINDS, Entry
+from cladebench.figures.style import as_pdf, as_png, as_svg, house_style
 from cladebench.formats.results import consensus_from, read_versioned_json
 from cladebench.study.figure_list import figures
 from cladebench.study.plan import Plan
@@ -23,6 +22,8 @@ from cladebench.workflow.requests import StudyRequest
 from cladebench.workflow.runner import working_on
 from cladebench.workflow.stages.loading import StoredFiles
 from cladebench.workflow.stages.score import scores_file
+from cladebench.workflow.stages.stored_trees import StoredTrees
+from cladebench.workflow.stages.tree_figures import TreeArtist
 
 
 class _Artist:
@@ -39,11 +40,18 @@ class _Artist:
             "calibration": self.calibration,
             "trend": self.trend,
             "per-matrix": self.per_matrix,
-            "tree": self.tree,
             "influence": self.influence,
             "missing": self.missing,
             "map": self.map,
         }
+        self._tree_artist = cache(lambda matrix: TreeArtist(StoredTrees(plan, stored, matrix)))
+
+    def draw(self, entry: Entry) -> Figure | Iterator[Figure] | None:
+        """None if the figure would show nothing."""
+        if entry.kind not in TREE_KINDS:
+            return self.kinds[entry.kind](**entry.about)
+        about = dict(entry.about)
+        return self._tree_artist(about.pop("matrix")).kinds[entry.kind](**about)
 
     def _rows(self, table: Table, *datasets: str) -> DataFrame:
         rows = self.stored.table(table)
@@ -82,19 +90,6 @@ class _Artist:
         failed = self._rows(REPLICATES, chosen.name).unconverged.tolist()
         return ternary.per_matrix(counts, chosen.replicates, failed)
 
-    def tree(self, matrix: str, method: str) -> Figure:
-        study = self.plan.study
-        stored = read_versioned_json(self.stored[f"trees/{matrix}/drawings.json"])
-        whole = consensus_from(stored["methods"][method][""])
-        analyses = self.stored.table(placement.ANALYSES, matrix)
-        failed = analyses[analyses.method == method].converged.eq(False).any()
-        return trees.tree_figure(
-            root_on(whole.tree(), [whole.taxa.index(stored["outgroup"])]),
-            supports=NodeSupports.of(whole),
-            style=TreeStyle(upright=study.figures.upright, width=study.figures.width),
-            title=f"Consensus of {method}" + (" (NOT CONVERGED)" if failed else ""),
-        )
-
     def _comparisons(self, matrix: str, method: str) -> dict[str, influence.Comparison]:
         table, found = self.stored.table(placement.CHARACTERS, matrix), {}
         keys = ["experiment", "hypothesis_a", "hypothesis_b"]
@@ -119,13 +114,17 @@ class _Artist:
 def draw_figures(
     request: StudyRequest, out: Path, *, tables: Sequence[Path], scores: Sequence[Path]
 ) -> None:
-    """Write each figure as a PDF and, unless it has several pages, a PNG."""
+    """Write each figure in each of its formats."""
     artist = _Artist(request.plan, StoredFiles([*tables, *scores]))
     for entry in figures(request.plan):
         with working_on(f"figure {entry.name}"), house_style():
-            drawn = artist.kinds[entry.kind](**entry.about)
-            write_file(
-                out / entry.files[0], as_pdf([drawn] if isinstance(drawn, Figure) else drawn)
-            )
-            if isinstance(drawn, Figure):
-                write_file(out / entry.files[1], as_png(drawn, request.plan.study.figures.dpi))
+            if (drawn := artist.draw(entry)) is None:
+                continue
+            pdf, *others = entry.files
+            write_file(out / pdf, as_pdf([drawn] if isinstance(drawn, Figure) else drawn))
+            for file in others:
+                assert isinstance(drawn, Figure)
+                dpi = request.plan.study.figures.dpi
+                write_file(
+                    out / file, as_svg(drawn) if file.endswith("svg") else as_png(drawn, dpi)
+                )

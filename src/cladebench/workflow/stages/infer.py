@@ -51,7 +51,7 @@ class _OneMatrix:
             threads,
             order.root.joinpath("logs", "engines", *map(slug, names)),
         )
-        self.question = question_key(self.engine, self.task, self.outgroup, request.keep_trees)
+        self.question = question_key(self.engine, self.task, request.keep_trees)
 
     def _stored(self, folders: list[Path]) -> Path | None:
         found = earlier_analyses(folders, self.engine, self.task.matrix, self.question)
@@ -66,11 +66,9 @@ class _OneMatrix:
             [request.variant.folder(each, self.replicate) for each in results]
         ):
             return found
-        old = upgrade.old_analysis(
+        return upgrade.old_analysis(
             root, request, self.replicate, self.matrix, self.engine, self.task
         )
-        rooted = old and read_analysis(old, with_trees=False).facts.outgroup
-        return old if rooted == self.matrix.taxa[self.outgroup] else None
 
     def _run(self) -> Analysis:
         folder = self.task.folder
@@ -89,10 +87,14 @@ class _OneMatrix:
 
     def _files_again(self, earlier: Path) -> tuple[Analysis, Files]:
         log(f"no inference is needed: the analysis is that in {earlier}")
-        analysis = read_analysis(earlier, with_trees=not self.request.keep_trees)
+        outgroup = read_analysis(earlier, with_trees=False).facts.outgroup
+        rerooted = outgroup != self.matrix.taxa[self.outgroup]
+        analysis = read_analysis(earlier, with_trees=rerooted or not self.request.keep_trees)
         if set(self.request.compatible) - set(analysis.compatible):
             log("it lacks the consensus of its resampled trees, so they are made again")
             analysis = replace(analysis, compatible=self._run().compatible)
+        if rerooted:
+            return analysis, self._files(analysis)
         records = (p for p in earlier.iterdir() if any(fnmatch(p.name, each) for each in _RECORDS))
         return analysis, self._files(analysis) | {path.name: path.read_bytes() for path in records}
 

@@ -1,16 +1,21 @@
 """Opening the results that a stage is given."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cladebench.compare.agreement import Opinion
+from cladebench.compare.nodes import Nodes
 from cladebench.core.analysis import Analysis
+from cladebench.core.consensus import Consensus
 from cladebench.core.slugs import slug
+from cladebench.core.support import Support
 from cladebench.engines.protocol import Engine, Task
 from cladebench.engines.registry import engine_from, settings_classes
 from cladebench.formats.results import read_analysis, read_versioned_json
 from cladebench.formats.stored_matrix import load_matrix
+from cladebench.formats.tree_writers import consensus_nexus
 from cladebench.study.plan import Dataset, Plan
 from cladebench.study.questions import Question
 from cladebench.tables.table import Table
@@ -50,7 +55,7 @@ class LoneMatrix:
             variant: variant.folder(result, request.replicate)
             for variant, result in zip(request.analyses, analyses, strict=True)
         }
-        self.tables = f"tables/{slug(request.title)}"
+        self.tables, self.trees = f"tables/{slug(request.title)}", f"trees/{slug(request.title)}"
 
     @cached_property
     def engines(self) -> dict[str, Engine]:
@@ -61,6 +66,32 @@ class LoneMatrix:
             for variant, folder in self.folders.items()
         }
         return {name: engine_from(each) for name, each in settings.items() if each["type"] in known}
+
+    @cached_property
+    def plain(self) -> dict[str, Analysis]:
+        """By method, its plain analysis, without its trees."""
+        folders = {v.method: folder for v, folder in self.folders.items() if v.is_plain}
+        return {name: read_analysis(each, with_trees=False) for name, each in folders.items()}
+
+    @cached_property
+    def nodes(self) -> Nodes:
+        """The numbered groups. A job that uses them is given every method's plain analysis."""
+        trees = {method: analysis.reported for method, analysis in self.plain.items()}
+        return Nodes(trees, self.question.outgroups, self.question.groups)
+
+    def opinions(self, supports: Mapping[str, Support]) -> dict[str, Opinion]:
+        """`supports` has each method's first."""
+        return {
+            method: Opinion(analysis.reported, supports[method], analysis.facts.unconverged)
+            for method, analysis in self.plain.items()
+        }
+
+    def tree_file(self, consensus: Consensus, unconverged: bool = False) -> str:
+        """A tree of all or some of the taxa, with the numbers of its nodes, for FigTree."""
+        names = [self.nodes.taxa[taxon] for taxon in self.question.outgroups]
+        root = next((consensus.taxa.index(name) for name in names if name in consensus.taxa), 0)
+        remark = "NOT CONVERGED" if unconverged else ""
+        return consensus_nexus(consensus, root, remark, self.nodes.numbers_on(consensus))
 
     def analysis(self, variant: Variant, samples: int | None = None) -> Analysis:
         """`samples` thins a Bayesian analysis to about so many trees."""

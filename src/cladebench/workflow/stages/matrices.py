@@ -50,10 +50,12 @@ def _simulate(
     return matrix, tree, {"drawn": values, "coding": recipe.simulate.keep}
 
 
-def _read(request: MatricesRequest, path: Path, tree: Path | None) -> tuple[Matrix, Tree | None]:
+def _read(
+    request: MatricesRequest, path: Path, tree: Path | None
+) -> tuple[Matrix, Tree | None, dict[str, Any]]:
     written = read_matrix(path, request.changes)
     true = _read_tree(tree, written.taxa).without(written.deleted) if tree else None
-    return written.for_analysis(), true
+    return written.for_analysis(), true, {"deleted": written.deleted}
 
 
 def _files(matrix: Matrix, true: Tree | None, facts: dict[str, Any]) -> Files:
@@ -85,5 +87,5 @@ def prepare_matrices(
                 by_name = dict(zip(request.named, named, strict=True))
                 files = _files(*_simulate(request, replicate, by_name))
             else:
-                files = _files(*_read(request, matrices[index], named[0] if named else None), {})
+                files = _files(*_read(request, matrices[index], named[0] if named else None))
             write_files(out / slug(replicate), files)

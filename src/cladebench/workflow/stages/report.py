@@ -9,25 +9,32 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from cladebench.core.captions import NodeSupports
 from cladebench.core.files import write_files
+from cladebench.core.slugs import slug
 from cladebench.core.source import versions
 from cladebench.core.words import counted, joined
 from cladebench.engines import consensus
 from cladebench.engines.protocol import Described
 from cladebench.formats.results import FORMAT_VERSION, read_analysis
-from cladebench.report import methods, placement, ranking
+from cladebench.formats.stored_matrix import load_matrix
+from cladebench.report import datasets, methods, placement, ranking
+from cladebench.report.explorer import ApomorphyRow, ExploredTree, Explorer
 from cladebench.report.page import Page, Picture, Section
 from cladebench.study.figure_list import figures as figure_list
 from cladebench.study.plan import Dataset, Plan
+from cladebench.study.questions import Question
 from cladebench.tables import benchmark
 from cladebench.tables import placement as lone
+from cladebench.tables.diagnoses import DIAGNOSIS_TABLES
 from cladebench.workflow.names import ANSWER, REPORT, SETTINGS
 from cladebench.workflow.requests import ReportRequest
-from cladebench.workflow.stages.loading import StoredFiles, matrix_facts
+from cladebench.workflow.stages.loading import MATRIX, StoredFiles, matrix_facts
+from cladebench.workflow.stages.stored_trees import WHOLE, StoredTrees
 from cladebench.workflow.store import RECEIPT, Receipt
 
 _PACKAGES = ("snakemake", "pyvolve", "dendropy", "scipy", "pandas", "matplotlib", "mpltern")
-_LONE_TABLES = (*lone.COMPARISON_TABLES, *lone.HYPOTHESIS_TABLES)
+_LONE_TABLES = (*lone.COMPARISON_TABLES, *lone.HYPOTHESIS_TABLES, *DIAGNOSIS_TABLES)
 
 
 def _settings(plan: Plan) -> str:
@@ -43,10 +50,33 @@ def _sections(plan: Plan, figures: Path) -> dict[str, Section]:
     sections: dict[str, Section] = {}
     for entry in figure_list(plan):
         pdf, *pngs = entry.files
+        if not (figures / pdf).exists():
+            continue
         png = (figures / pngs[0]).read_bytes() if pngs else None
         picture = Picture(entry.title, entry.caption, f"figures/{pdf}", png)
         sections.setdefault(entry.section, Section(entry.section)).pictures.append(picture)
     return sections
+
+
+def _changes(rows: pd.DataFrame) -> dict[int, list[ApomorphyRow]]:
+    """Some rows of the table of apomorphies, by split."""
+    changes = defaultdict(list)
+    for row in rows.to_dict("records"):
+        kinds = [name for name in ("ACCTRAN", "DELTRAN") if row[name.lower()]]
+        kind = "unambiguous" if row["unambiguous"] else " and ".join(kinds)
+        change = row["character"], row["name"], row["from"], row["to"], kind, row["unique"]
+        changes[row["split"]].append(ApomorphyRow(*change))
+    return changes
+
+
+def _explorer(trees: StoredTrees) -> Explorer:
+    explored, changes = [], trees.apomorphies
+    for method, forms in trees.forms.items():
+        (tree, caption), rooted = forms[WHOLE], trees.nodes.rooted[method]
+        supports = NodeSupports.of(tree, list(tree.supports))
+        own = _changes(changes[changes.method == method]) or None
+        explored.append(ExploredTree(method, rooted, caption, supports, own))
+    return Explorer(explored, trees.nodes.numbers, trees.focal, trees.plan.study.figures.upright)
 
 
 def _unconverged(dataset: Dataset, stored: StoredFiles) -> Iterator[str]:
@@ -68,7 +98,33 @@ def _input_notes(dataset: Dataset, facts: Sequence[Mapping[str, Any]]) -> Iterat
     return (f"{joined(names, 3)}: {note}." for note, names in files.items())
 
 
-def _methods_text(plan: Plan, stored: StoredFiles) -> tuple[list[str], list[str]]:
+def _dataset_sentences(plan: Plan, matrices: Sequence[Path], pyvolve: str) -> Iterator[str]:
+    """`matrices` has every batch of every dataset."""
+    batches, described = iter(matrices), set()
+    for dataset, facts in matrix_facts(plan, list(plan.datasets.values()), matrices):
+        folders, given = (
+            [next(batches) for _ in plan.batches(dataset)],
+            plan.study.datasets[dataset.family],
+        )
+        if not dataset.has_tree:
+            for each in zip(dataset.matrices, dataset.replicates, folders, facts, strict=True):
+                file, replicate, folder, known = each
+                question = Question(given, load_matrix(folder / slug(replicate) / MATRIX))
+                yield from datasets.lone_matrix(file, question.matrix, known, question.outgroups)
+        elif given.simulate is None:
+            yield datasets.read_matrices(dataset.name, dataset.matrices, facts, given.tree)
+        elif dataset.family not in described:
+            described.add(dataset.family)
+            points = (each for each in plan.datasets.values() if each.family == dataset.family)
+            count = sum(len(each.replicates) for each in points)
+            yield from datasets.simulation(
+                dataset.family, given.tree, given.simulate, count, pyvolve
+            )
+
+
+def _methods_text(
+    plan: Plan, stored: StoredFiles, matrices: Sequence[Path]
+) -> tuple[list[str], list[str]]:
     """The sentences, and their references."""
     study, scored, used = plan.study, plan.select(has_tree=True), versions(*_PACKAGES)
     tables = [stored.table(lone.ANALYSES, matrix) for matrix in plan.lone_matrices]
@@ -79,17 +135,19 @@ def _methods_text(plan: Plan, stored: StoredFiles) -> tuple[list[str], list[str]
         for rows in [analyses[analyses.method == name]]
     ]
     releases = sorted({*analyses.release, used["cladebench"]} - {""})
-    sentences = [methods.software(study.seed, releases, used)]
-    for name, given in study.datasets.items():
-        count = sum(len(each.replicates) for each in plan.datasets.values() if each.family == name)
-        settings = given.model_dump(mode="json", exclude_defaults=True)
-        sentences.append(methods.dataset(name, settings, count, used))
+    sentences = list(_dataset_sentences(plan, matrices, used["pyvolve"]))
     sentences += methods.inference(described)
     sentences += (consensus.describe(*each) for each in study.combinations.items())
     if scored:
         sentences.append(methods.scoring(study.series == "whole"))
-    if any(each.hypotheses for each in study.datasets.values()):
-        sentences += methods.hypotheses(bool(plan.samplers))
+    kinds = bool(plan.searches), bool(plan.samplers)
+    if asked := [dataset.settings for dataset in plan.select(has_tree=False)]:
+        reduced = any(len(stored.table(lone.WILDCARDS, matrix)) for matrix in plan.lone_matrices)
+        focal, ancestral = any(e.focal for e in asked), any(e.ancestral for e in asked)
+        sentences += methods.diagnoses(*kinds, reduced, focal, ancestral)
+    for hypotheses in (each.hypotheses for each in asked if each.hypotheses):
+        sentences += methods.hypotheses(hypotheses, *kinds)
+    sentences.append(methods.software(study.seed, releases, used))
     return sentences, methods.references(sentences, described)
 
 
@@ -117,12 +175,15 @@ def write_report(
         own = {t: stored.table(t, matrix) for t in _LONE_TABLES if stored.has(t, matrix)}
         page.answers[title] = placement.answer(own)
         sections[title].tables += placement.excerpts(own, f"tables/{matrix}")
+        sections[title].explorer = _explorer(StoredTrees(plan, stored, matrix))
         if len(own[lone.CONFLICTS]) and not dataset.settings.hypotheses:
             sections[title].paste = stored[f"tables/{matrix}/hypotheses.yaml"].read_text("utf-8")
     for (matrix, variant), result in zip(request.analyses, analyses, strict=True):
         dataset, replicate = plan.lone_matrices[matrix]
         facts = read_analysis(variant.folder(result, replicate), with_trees=False).facts
         subject = f"{dataset.title(replicate)}, {variant.method}"
+        if variant.is_plain and (sentence := placement.lead(variant.method, facts)):
+            page.leads.setdefault(dataset.title(replicate), []).append(sentence)
         if not variant.is_plain:
             subject += f" ({variant.experiment}, {variant.hypothesis})"
         page.cautions += (f"{subject}: {each}." for each in facts.cautions())
@@ -132,6 +193,6 @@ def write_report(
     for dataset, known in matrix_facts(plan, list(plan.datasets.values()), matrices):
         page.notes += _input_notes(dataset, known)
     page.sections = list(sections.values())
-    page.methods, page.references = _methods_text(plan, stored)
+    page.methods, page.references = _methods_text(plan, stored, matrices)
     write_files(out, {REPORT: page.html(), SETTINGS: _settings(plan), ANSWER: page.answer_text()})
     print(page.answer_text(), file=sys.stderr)

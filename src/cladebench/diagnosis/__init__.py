@@ -1,0 +1,1 @@
+"""What a paper says of one matrix's trees: apomorphies, ancestral states and placements."""
