@@ -23,6 +23,7 @@ datasets:
       uncertain: [Ptyctolepis, Ligulalepis, Dialipina]
       osteichthyans: [psarolepids, sarcopterygians, actinopterygians, uncertain]
     focal: psarolepids
+    influence_trees: 400
     hypotheses:
       sarcopterygian: {require: [[psarolepids, sarcopterygians]], floating: uncertain}
       stem: {require: [[actinopterygians, sarcopterygians]], floating: uncertain}
@@ -43,4 +44,5 @@ methods:
   equal: {type: parsimony}
   k3: {type: parsimony, concavity: 3}
   k10: {type: parsimony, concavity: 10}
-  mk: {type: bayes}
+  # As in King's analysis, every taxon counts as scored. For your own work, leave out both settings.
+  mk: {type: bayes, coding: variable, correction: per-class}
