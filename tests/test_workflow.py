@@ -311,6 +311,12 @@ def test_what_yaml_would_misread_is_refused(tmp_path, line):
         read_study_file(tmp_path / "study.yaml")
 
 
+def test_a_non_breaking_space_is_named_as_the_cause(tmp_path):
+    (tmp_path / "study.yaml").write_text("name:\N{NO-BREAK SPACE}s\nseed: 1\n", "utf-8")
+    with pytest.raises(CladebenchError, match="non-breaking spaces"):
+        read_study_file(tmp_path / "study.yaml")
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_a_study_that_snakemake_could_not_decode_is_refused(tmp_path, encoding):
     (tmp_path / "study.yaml").write_text("name: étude\n", encoding)

@@ -68,7 +68,9 @@ def read_study_file(path: Path) -> dict[str, Any]:
             raise InputError("a study file must be saved as UTF-8") from None
         except yaml.MarkedYAMLError as error:
             line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-            raise InputError(f"{line}this is not valid YAML: {error.problem}") from None
+            pasted = "\N{NO-BREAK SPACE}" in read_text(path)
+            hint = ". The file has non-breaking spaces, which must be plain ones" if pasted else ""
+            raise InputError(f"{line}this is not valid YAML: {error.problem}{hint}") from None
         except (yaml.YAMLError, ValueError) as error:
             raise InputError(f"this is not valid YAML: {error}") from None
         if not isinstance(values, dict):
