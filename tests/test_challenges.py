@@ -155,11 +155,13 @@ def test_a_better_tree_is_reported():
         checked(Task(matrix), analysis_of(matrix, "(t1,t4,(t3,(t2,t5)));"), Criterion())
 
 
-def test_a_false_group_of_the_consensus_is_reported_and_has_no_changes():
+def test_a_false_group_of_the_consensus_is_dropped_and_has_no_changes():
     matrix = matrix_of("00011", "00101", "00111")
     found = analysis_of(matrix, "(t1,t2,(t3,(t4,t5)));", [0b11000, 0b11100])
-    with pytest.warns(IncompleteSearchWarning, match="lacks a group"):
-        tables = parsimony_tables(Task(matrix), found, Criterion(), 0)
+    found = checked(Task(matrix), found, Criterion())
+    assert found.consensus.splits == (0b11100,) and found.facts.refuted_groups == 1
+    assert [0b11000 in tree.splits() for tree in found.trees] == [True, False]
+    tables = parsimony_tables(Task(matrix), found, Criterion(), 0)
     assert {row["split"] for row in rows_of(tables["synapomorphies.tsv"])} == {"t3,t4,t5"}
 
 

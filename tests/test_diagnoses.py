@@ -23,7 +23,7 @@ from cladebench.engines.parsimony.scoring import Fit
 from cladebench.engines.parsimony.synapomorphies import stem_states
 from cladebench.engines.protocol import Task
 from cladebench.engines.registry import engine_for
-from cladebench.formats.tree_writers import newick
+from cladebench.formats.tree_writers import consensus_nexus, newick
 from cladebench.models.criterion import PLAIN, Criterion
 from cladebench.models.mk import MkModel
 
@@ -38,7 +38,7 @@ def rows_on(text, matrix, outgroup=(0,), criterion=PLAIN):
     clades = {number: nodes.clades[split] for split, number in nodes.numbers.items()}
     found = set()
     for row in apomorphy_rows(
-        matrix, Evidence(trees, trees[0], criterion), nodes.rooted["m"], nodes
+        matrix, Evidence(trees, trees[0], criterion), nodes.rooted["m"], nodes.numbers
     ):
         where = row["taxon"] or "".join(str(t + 1) for t in members(clades[row["node"]]))
         flags = [n for n in ("unambiguous", "unique", "changes_again") if row[n]]
@@ -120,7 +120,7 @@ def test_tips_changes_and_ancestors_hold_on_all_optimal_trees_whatever_the_cap(s
     analysis = engine.checked(task, search(matrix, settings))
     nodes = Nodes({"m": analysis.consensus}, [0])
     rooted = nodes.rooted["m"]
-    rows = apomorphy_rows(matrix, evidence_of(engine, analysis, PLAIN), rooted, nodes)
+    rows = apomorphy_rows(matrix, evidence_of(engine, analysis, PLAIN), rooted, nodes.numbers)
     ours = {(row["taxon"], row["character"]) for row in rows if row["unambiguous"] and row["taxon"]}
     changes = set(product(matrix.taxa[1:], range(1, 10)))
     states = set()
@@ -248,3 +248,18 @@ def test_a_group_has_one_number_on_every_methods_tree():
         "node 4 (b and c)",
         "a",
     ]
+
+
+def test_a_number_never_names_two_clades():
+    """Only one tree has the whole outgroup, so both are rooted on the part that they share."""
+    first = parse_trees("(((o,p),q),r,(a,b));")[0]
+    second = parse_trees("(((o,p),a),b,(q,r));")[0].with_taxa(first.taxa)
+    trees = {
+        n: Consensus(t.taxa, tuple(t.splits())) for n, t in zip("pq", (first, second), strict=True)
+    }
+    nodes = Nodes(trees, [0, 1, 2, 3])
+    assert (nodes.outgroup, nodes.stray) == ([0, 1], [2, 3])
+    assert nodes.number(0b111100) == 1 and nodes.number(0b000011) is None
+    [written] = parse_trees(consensus_nexus(trees["q"], 0, "", nodes.numbers, nodes.rooted["q"]))
+    written = written.with_taxa(first.taxa)
+    assert {written.clades()[node] for node in written.children()[-1]} == {0b000011, 0b111100}

@@ -87,6 +87,39 @@ def test_the_tables_and_the_tree_file_agree_on_the_numbers(paper):
     assert float(states[2]["probability"]) > 90
 
 
+def test_the_reduced_consensus_is_numbered_and_diagnosed(paper):
+    """Fragmentum hides the groups of the rayed fishes, each of which three characters mark."""
+    tables = paper[0] / "tables/f"
+    groups = {
+        row["group"]: row
+        for row in rows_of(tables / "reduced-groups.tsv")
+        if row["method"] == "equal"
+    }
+    pair = groups["Radiatus,Spinosus"]
+    assert float(pair["bremer"]) == 3 and float(pair["symmetric-gc"]) > 50
+    rows = [
+        row for row in rows_of(tables / "reduced-apomorphies.tsv") if row["node"] == pair["node"]
+    ]
+    assert [row["unambiguous"] for row in rows] == ["true"] * 3
+
+
+def test_an_unconverged_run_is_marked_in_every_figure_that_uses_it(paper):
+    figures = paper[0] / "figures"
+    for path in [
+        *figures.glob("*bayes*.svg"),
+        *figures.glob("places*.svg"),
+        *figures.glob("clades*.svg"),
+    ]:
+        assert "CONVERGED" in path.read_text("utf-8"), path.name
+
+
+def test_draw_keeps_a_studys_numbers(paper, tmp_path):
+    source = paper[0] / "trees/f/bayes.nex"
+    numbers = re.findall(r"node=(\d+)", source.read_text("utf-8"))
+    main(["draw", str(source), "--out", str(tmp_path / "a.svg"), "--numbers", "--supports", "none"])
+    assert set(numbers) <= set(re.findall(r">(\d+)<", (tmp_path / "a.svg").read_text("utf-8")))
+
+
 def test_one_hypothesis_has_the_free_analysis_for_its_rival(paper):
     """Characters 7 and 8 are for it, and 9 to 11 against."""
     tables = paper[0] / "tables/f"
@@ -105,7 +138,9 @@ def test_one_hypothesis_has_the_free_analysis_for_its_rival(paper):
 def test_the_answer_opens_with_the_focal_taxon_and_the_report_with_the_usual_sentence(paper):
     root, said = paper
     first = next(line for line in said.splitlines() if line.startswith("- "))
-    assert first.startswith("- The consensus of equal has Dubius sister to Incertus, with GC ")
+    assert first.startswith(
+        "- The consensus of equal has Dubius sister to Incertus, together forming"
+    )
     best = rows_of(root / "tables/f/places.tsv")[0]
     assert (best["sister"], best["cost"]) == ("Incertus", "0") and float(best["posterior"]) > 90
     page = BeautifulSoup((root / "report.html").read_text("utf-8"), "html.parser")

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import yaml
 from drawn import Drawn
 from helpers import matrix_of, measured_tree, names, random_matrix
 from pandas import DataFrame
@@ -75,6 +76,17 @@ def test_the_sentences_name_each_measure_and_keep_a_name_with_a_comma_whole(tmp_
     shown = [cell(group, GROUPS.columns[0]) for group in tables[GROUPS].group]
     assert shown == ["e and f", "b and Aus bus Smith, 1859", "Aus bus Smith, 1859 and d"]
     assert tables[GROUPS].negative_gc.tolist() == ["", "p", ""]
+
+
+def test_the_block_to_paste_repeats_no_key_of_the_study():
+    [conflict] = conflicts({"p": {0b000110: 20}, "mk": {0b001100: 60}}, 6)
+    block = yaml.safe_load(agreement.as_hypotheses(conflict, TAXA, ["groups", "focal"]))
+    assert block == {
+        "hypotheses": {
+            "as in p": {"require": [[TAXA[2], "b"]]},
+            "as in mk": {"require": [[TAXA[2], "d"]]},
+        }
+    }
 
 
 def test_a_bremer_support_that_is_only_a_bound_is_marked_wherever_it_is_shown():

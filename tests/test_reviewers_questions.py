@@ -19,7 +19,7 @@ from cladebench import (
     simulate_matrix,
 )
 from cladebench.compare.agreement import Opinion
-from cladebench.compare.attachments import attachments, on_consensus
+from cladebench.compare.attachments import attachments, on_consensus, pruned_trees
 from cladebench.compare.nodes import Nodes
 from cladebench.compare.paired_sites import paired_sites_row, templeton, winning_sites
 from cladebench.compare.wildcards import find_wildcards
@@ -42,6 +42,8 @@ from cladebench.engines.parsimony.scoring import Fit
 from cladebench.engines.protocol import Task
 from cladebench.engines.registry import engine_for
 from cladebench.models.criterion import PLAIN
+from cladebench.report import placement
+from cladebench.tables.diagnoses import FOCAL
 
 
 def place_of(tree, taxon, others):
@@ -64,6 +66,11 @@ def test_attachments_on_random_trees(seed):
     others = 2**11 - 1 - sum(1 << taxon for taxon in pruned)
     expected = [Counter(place_of(tree, taxon, others) for tree in forest) for taxon in pruned]
     assert attachments(forest, pruned, others) == expected
+    few = others & (others - 1) & 0b111111110
+    gone = [name for taxon, name in enumerate(forest.taxa) if not few >> taxon & 1]
+    distinct = {frozenset(tree.without(gone).splits()) for tree in forest}
+    found = [frozenset(tree.splits()) for tree in pruned_trees(forest + forest, few, 100)]
+    assert set(found) == distinct and len(found) == len(distinct)
 
 
 def test_a_place_inside_a_polytomy_is_not_put_on_its_stem():
@@ -106,7 +113,7 @@ def test_places_and_their_posteriors_by_hand():
     assert {split: share for split, share in found.posteriors.items() if share} == {4: 50, 24: 25}
 
 
-def test_where_the_focal_taxa_are():
+def test_where_the_focal_taxa_are(tmp_path):
     texts = "(o,a,(b,((x,y),(c,d))));", "(o,a,((c,x),d),b,y);"
     taxa = parse_trees(texts[0])[0].taxa
     opinions = {}
@@ -115,11 +122,13 @@ def test_where_the_focal_taxa_are():
         supports = {"posterior": 60.0 + np.arange(len(splits))}
         opinions[method] = Opinion(Consensus(taxa, tuple(splits), supports), POSTERIOR)
     nodes = Nodes({name: each.consensus for name, each in opinions.items()}, [0], {"Cd": 0b1100000})
-    keys = "placed", "sister", "polytomy", "support", "nested_in"
-    assert [[row[key] for key in keys] for row in focal_rows(opinions, nodes, 0b11000)] == [
-        ["node 3 (x and y)", "node 4 (Cd)", None, 62, None],
-        ["y", None, "the ingroup", None, None],
-        ["x", "c", None, 60, "Cd"],
+    rows = list(focal_rows(opinions, nodes, 0b11001))
+    (tmp_path / FOCAL.file).write_text(FOCAL.text(rows))
+    assert list(placement._focal({FOCAL: FOCAL.read(tmp_path)})) == [
+        "The consensus of p has o in the outgroup; and node 3 (x and y) sister to node 4 (Cd) with "
+        "posterior probability 0.61, together forming node 2 with posterior probability 0.62.",
+        "The consensus of q has o in the outgroup; and y in a polytomy at the ingroup; and x "
+        "sister to c, together forming node 6 with posterior probability 0.60, within Cd.",
     ]
 
 

@@ -345,7 +345,7 @@ def test_captions_and_supports_use_the_fields_words():
 
     assert caption(1) == "The single most parsimonious tree of 1,578 steps"
     assert "1,000 most" in caption(1000, False) and "the cap" in caption(1000, False)
-    assert "implied weights (k = 3" in caption(2, concavity=3)
+    assert "implied weights with k = 3" in caption(2, concavity=3)
     assert "steps" not in caption(2, concavity=3)
     assert [support_text("bremer", value) for value in (0.0312, 2.5, np.inf)] == [
         "0.031",

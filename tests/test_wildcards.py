@@ -117,7 +117,7 @@ def test_taxa_that_hide_each_other_are_pruned_together():
 def test_polytomies_without_wildcards_prune_nothing_unless_asked():
     splits, matrix = clean_matrix(20, unmarked=5)
     found = search(matrix, ParsimonySettings(support=[], max_trees=10))
-    assert find_wildcards(matrix, found, Criterion()) == ([], found.consensus, ())
+    assert find_wildcards(matrix, found, Criterion()) == ([], found.consensus, (), None)
     given = find_wildcards(matrix, found, Criterion(), prune=1 << 19)
     expected = Tree.from_splits(matrix.taxa, splits).without(["t20"]).splits()
     assert given.pruned == [1 << 19] and set(given.consensus.splits) == expected

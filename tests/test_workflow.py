@@ -18,7 +18,7 @@ from helpers import FISHES, ROOT, cladebench, matrix_of, needs, program, rows_of
 from oracles import quartet_counts
 
 from cladebench import CladebenchError, read_analysis, read_tree
-from cladebench.cli.run import _with_shipped_profiles
+from cladebench.cli.run import _take_study, _with_shipped_profiles
 from cladebench.formats.matrix_writers import nexus_matrix
 from cladebench.study.plan import make_plan
 from cladebench.study.preflight import preflight
@@ -309,6 +309,11 @@ def test_what_yaml_would_misread_is_refused(tmp_path, line):
         CladebenchError, match=r"line \d: .*(base 60 or 8|set twice|used inside itself)"
     ):
         read_study_file(tmp_path / "study.yaml")
+
+
+def test_the_study_may_follow_the_options():
+    words = ["--cores", "1", "s.yaml", "--configfile", "c.yaml", "results/s/settings.yaml"]
+    assert _take_study(words) == ["s.yaml"] and _take_study(words) == [] and len(words) == 5
 
 
 def test_a_non_breaking_space_is_named_as_the_cause(tmp_path):

@@ -42,7 +42,7 @@ def analysed(name, seed):
 def results(seed):
     task, found, nodes = analysed("Anquetin11", seed)
     rooted = nodes.rooted["equal"]
-    rows = apomorphy_rows(task.matrix, evidence_of(ENGINE, found, PLAIN), rooted, nodes)
+    rows = apomorphy_rows(task.matrix, evidence_of(ENGINE, found, PLAIN), rooted, nodes.numbers)
     wildcards = find_wildcards(task.matrix, found, PLAIN)
     reduced = root_on(wildcards.consensus.tree(), [0])
     marks = (on_consensus(places, reduced) for places in wildcards.places)

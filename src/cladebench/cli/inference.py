@@ -75,7 +75,7 @@ def analyse(arguments: Namespace, settings: MethodSettings) -> None:
     folder = Path(tempfile.mkdtemp(prefix=f"{engine.name}-", dir=out)) if engine.outside else out
     task = Task(matrix, constraints, arguments.seed, arguments.threads, folder)
     try:
-        analysis = infer(engine, task)
+        analysis = engine.checked(task, infer(engine, task))
     except EngineError as error:
         raise EngineError(f"{arguments.matrix}: {error}\nIts files and log: {folder}") from None
     files, notes = folder_files(engine, task, analysis, choices, not arguments.no_figure)

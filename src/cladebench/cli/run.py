@@ -69,6 +69,16 @@ def _interruptible() -> Iterator[None]:
             raise KeyboardInterrupt
 
 
+def _take_study(words: list[str]) -> list[str]:
+    """Remove the study from the words: the first, or a YAML file that is no option's value."""
+    for index, word in enumerate(words):
+        is_value = index and words[index - 1].startswith("-") and "=" not in words[index - 1]
+        is_file = word.endswith((".yaml", ".yml")) and not word.startswith("results/")
+        if not word.startswith("-") and (index == 0 or (is_file and not is_value)):
+            return [words.pop(index)]
+    return []
+
+
 def _fail(watcher: Watcher, named: Sequence[str]) -> None:
     if watcher.locked:
         unlock = shlex.join(["cladebench", "run", *named, "--unlock"])
@@ -83,8 +93,8 @@ def main(arguments: Namespace) -> None:
     from snakemake.cli import args_to_api, parse_args
 
     words = [word for word in arguments.words if word not in _OWN_OPTIONS]
-    named = [words.pop(0)] if words and not words[0].startswith("-") else []
-    study = find_study(*named or [None])
+    named = _take_study(words)
+    study = find_study(named[0] if named else None)
     read_study_file(study)
     if "--refresh" in arguments.words:
         os.environ[REFRESH] = "1"

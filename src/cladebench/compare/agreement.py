@@ -1,6 +1,6 @@
 """Where methods agree and disagree on a matrix that has no true tree, as rows and as settings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import yaml
@@ -56,6 +56,15 @@ def group_rows(opinions: Mapping[str, Opinion], nodes: Nodes) -> list[Row]:
     return sorted(rows, key=lambda row: (not row["shared"], -row["taxa"]))
 
 
+def reduced_group_rows(method: str, reduced: Consensus, nodes: Nodes) -> Iterator[Row]:
+    """The groups of a consensus without its wildcards, which `nodes` has included."""
+    for split, clade in nodes.clades_on(reduced).items():
+        row: Row = {"method": method, "node": nodes.number(clade), "label": nodes.label(clade)}
+        row |= {"group": taxon_list(clade, nodes.taxa)}
+        row |= {name: reduced.values(name)[split] for name in reduced.supports}
+        yield row | ({"bremer_upper_bound": True} if split in reduced.upper_bounds else {})
+
+
 def find_conflicts(opinions: Mapping[str, Opinion], outgroup: int) -> list[Conflict]:
     """The conflicts between the methods' groups, strongest first."""
     clades, n = {}, 0
@@ -78,13 +87,16 @@ def conflict_rows(
             row[f"method_{side}"] = claim.method
             row[f"support_{side}"] = claim.support
             row[f"group_{side}"] = taxon_list(claim.clade, taxa)
-            row[f"node_{side}"] = nodes.number(claim.clade)
+            row[f"node_{side}"] = nodes.numbers[nodes.split(claim.clade)]
             row[f"measure_{side}"] = opinions[claim.method].support.name
         yield row | {"unconverged": ", ".join(sorted(failed))}
 
 
-def as_hypotheses(conflict: Conflict | None, taxa: Sequence[str]) -> str:
-    """Settings that turn a conflict into two hypotheses, indented to go under a dataset."""
+def as_hypotheses(conflict: Conflict | None, taxa: Sequence[str], has: Collection[str] = ()) -> str:
+    """Settings that turn a conflict into two hypotheses, indented to go under a dataset.
+
+    has: whichever of `groups` and `focal` the dataset sets already, and so must not be given again.
+    """
     if conflict is None:
         return "# No two methods have conflicting groups.\n"
     a, b = conflict.first, conflict.second
@@ -96,15 +108,18 @@ def as_hypotheses(conflict: Conflict | None, taxa: Sequence[str]) -> str:
     }
     groups = {f"{name}-group" if name in taken else name: side for name, side in parts.items()}
     both, first, second = groups
-    moving = [name for name, side in groups.items() if side == conflict.moving]
+    listed = {name: [taxa[t] for t in members(side)] for name, side in groups.items()}
+    names = listed if "groups" in has else {name: [name] for name in groups}
+    moving = [names[name] for name, side in groups.items() if side == conflict.moving]
     block = {
-        "groups": {name: [taxa[t] for t in members(side)] for name, side in groups.items()},
-        "focal": moving or [taxa[t] for t in members(conflict.moving)],
+        "groups": listed,
+        "focal": list(moving[0]) if moving else [taxa[t] for t in members(conflict.moving)],
         "hypotheses": {
-            f"as in {a.method}": {"require": [[both, first]]},
-            f"as in {b.method}": {"require": [[both, second]]},
+            f"as in {a.method}": {"require": [names[both] + names[first]]},
+            f"as in {b.method}": {"require": [names[both] + names[second]]},
         },
     }
+    block = {key: value for key, value in block.items() if key not in has}
     text = yaml.safe_dump(
         block, sort_keys=False, allow_unicode=True, default_flow_style=None, width=90
     )

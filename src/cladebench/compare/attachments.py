@@ -1,4 +1,4 @@
-"""Where a taxon joins the rest of each of many trees."""
+"""Pruning many trees, and where each pruned taxon joined the rest."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -6,7 +6,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from cladebench.core.rooting import RootedTree
-from cladebench.core.tree import Forest, canonical_side, compatible, members, side_without
+from cladebench.core.tree import (
+    Forest,
+    Tree,
+    canonical_side,
+    compatible,
+    evenly_spaced,
+    members,
+    side_without,
+)
 
 _TREES_AT_ONCE = 2000
 
@@ -62,3 +70,26 @@ def attachments(forest: Forest, taxa: list[int], others: int) -> list[Counter[in
             sides = (int.from_bytes(side.tobytes(), "little") for side in clades[trees, nodes])
             counts.update(canonical_side(side, others) for side in sides)
     return found
+
+
+def pruned_trees(forest: Forest, others: int, most: int) -> Forest:
+    """The distinct trees of only the set of taxa `others`, evenly thinned to at most `most`."""
+    kept, n = members(others), len(forest.taxa)
+    taxa, trees = [forest.taxa[taxon] for taxon in kept], np.arange(len(forest))
+    hashes = np.zeros(forest.parents.shape, np.uint64)  # a side's is the sum of its taxa's
+    hashes[:, kept] = np.random.default_rng(0).integers(2**64, size=len(kept), dtype=np.uint64)
+    for node in range(2 * n - 3):
+        hashes[trees, forest.parents[:, node]] += hashes[:, node]
+    splits = np.sort(np.minimum(hashes, hashes[:, -1:] - hashes), axis=1)
+    splits[:, 1:][splits[:, 1:] == splits[:, :-1]] = 0  # edges that merge count once
+    firsts = np.unique((splits * splits).sum(axis=1), return_index=True)[1]
+    chosen = forest.take(firsts[evenly_spaced(len(firsts), most)])
+    pruned = []
+    for parents in chosen.parents.tolist():
+        clades = [0] * len(parents)
+        for new, old in enumerate(kept):
+            clades[old] = 1 << new
+        for node, parent in enumerate(parents[:-1]):
+            clades[parent] |= clades[node]
+        pruned.append(Tree.from_splits(taxa, clades[n:]))
+    return Forest.of(pruned, taxa)

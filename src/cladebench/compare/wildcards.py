@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cladebench.compare.attachments import attachments
+from cladebench.compare.attachments import attachments, pruned_trees
 from cladebench.compare.pruning import FEWEST_TAXA, Prunings
 from cladebench.core.analysis import Analysis
 from cladebench.core.consensus import Consensus
@@ -24,6 +24,7 @@ LEAST_GAIN = 2  # groups, net of those that go with the taxa: one is not worth a
 LIKELY_PLACE = (
     0.05  # the share of a sample in which a wildcard must be somewhere, to be shown there
 )
+_MOST_PRUNED = 3000  # distinct trees on which the reduced consensus is diagnosed
 _MOST_CHOICES = 6  # of the taxa; after that, refuted groups are only dropped
 _MOST_SAMPLES = 500  # that choose the taxa; they give a group's share to within about 4 points
 _LEAST_SHARE = 0.35  # of those, for a group to be counted in the whole sample
@@ -42,11 +43,14 @@ class Wildcards(NamedTuple):
     places
         For each of `pruned`, the edges on which some optimal tree, or 5% of a sample, has it. They
         are splits of the remaining taxa, as those are numbered in `consensus`, which may lack them.
+    trees
+        For parsimony, distinct optimal trees of the remaining taxa, from all over the islands.
     """
 
     pruned: list[int]
     consensus: Consensus
     places: Sequence[Sequence[int]] = ()
+    trees: Forest | None = None
 
     def with_supports(self, engine: Engine, task: Task, analysis: Analysis) -> "Wildcards":
         """These, with whatever supports the engine can give the reduced consensus."""
@@ -180,4 +184,8 @@ def find_wildcards(
         sorted(renumbered(place, left) for place, count in counts.items() if count >= least)
         for counts in attachments(trees, [members(each)[0] for each in wildcards], left)
     ]
-    return Wildcards(wildcards, consensus, places)
+    if not criterion:
+        return Wildcards(wildcards, consensus, places)
+    return Wildcards(
+        wildcards, consensus, places, pruned_trees(analysis.all_trees + trees, left, _MOST_PRUNED)
+    )

@@ -14,12 +14,25 @@ _OUTSIDE_NAMES = {"ufboot": "ultrafast bootstrap", "alrt": "SH-aLRT", "sh-alrt":
 _OTHER_NAMES = _OUTSIDE_NAMES | {TREE_SHARE: "percentage of the trees"}
 
 
+def weighting(facts: SearchSummary) -> str:
+    """The words for a search's implied weights."""
+    kind = "extended implied" if facts.settings.get("extended") else "implied"
+    return f"{kind} weights with k = {facts.settings['concavity']:g}"
+
+
+def is_constrained(facts: Summary) -> bool:
+    """Whether an analysis had constraints of its own, on which its supports are conditional."""
+    return any(facts.settings.get("constraints", {}).values())
+
+
 def _optimal_trees(facts: SearchSummary) -> str:
     trees = counted(facts.trees or 1, "most parsimonious tree")
-    if (concavity := facts.settings.get("concavity")) is None:
+    if facts.settings.get("concavity") is None:
         trees += f" of {counted(facts.length, 'step')}"
     else:
-        trees += f" under implied weights (k = {concavity:g}, score {facts.score:.5f})"
+        trees += f" under {weighting(facts)} (score {facts.score:.5f})"
+    if is_constrained(facts):
+        trees += ", with constraints"
     return trees if facts.all_trees_kept else f"{trees} (the cap on trees kept; there are more)"
 
 
@@ -44,7 +57,8 @@ def tree_caption(facts: Summary, kind: str = "") -> str:
         every = facts.settings.get("consensus") == "all-compatible"
         kind = kind or ("All-compatible" if every else "Majority-rule")
         warning = " (NOT CONVERGED)" if facts.unconverged else ""
-        return f"{kind} consensus of {facts.samples:,} sampled trees{warning}"
+        held = ", with constraints" if is_constrained(facts) else ""
+        return f"{kind} consensus of {facts.samples:,} sampled trees{held}{warning}"
     if isinstance(facts, SearchSummary):
         if facts.trees == 1 and facts.all_trees_kept and not kind:
             return "The single" + _optimal_trees(facts).removeprefix("1")

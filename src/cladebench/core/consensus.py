@@ -41,7 +41,11 @@ class Consensus:
 
     def collapse(self, support: str, threshold: float) -> "Consensus":
         """Keep the splits whose support passes a threshold."""
-        kept = np.flatnonzero(Support.named(support).survives(self.supports[support], threshold))
+        return self.keeping(Support.named(support).survives(self.supports[support], threshold))
+
+    def keeping(self, chosen: Sequence[bool] | np.ndarray) -> "Consensus":
+        """Keep some of the splits, with their supports."""
+        kept = np.flatnonzero(chosen)
         return replace(
             self,
             splits=tuple(self.splits[index] for index in kept),

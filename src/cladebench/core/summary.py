@@ -84,6 +84,8 @@ class SearchSummary(Summary):
     retention_index: float | None
     all_trees_kept: bool
     """Whether `trees` counts every optimal tree."""
+    refuted_groups: int = 0
+    """Groups that left the consensus when the checks of its changes met trees without them."""
     hits: int | None = None
     """How many attempts reached the best score unaided."""
     attempts: int | None = None

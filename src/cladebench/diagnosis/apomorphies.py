@@ -1,16 +1,15 @@
 """The changes on the stem of each group and each tip."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from cladebench.compare.nodes import Nodes
 from cladebench.core.analysis import Analysis
 from cladebench.core.matrix import Matrix
 from cladebench.core.rooting import RootedTree
 from cladebench.core.splits import stem_ends
-from cladebench.core.tree import Forest, Tree, members
+from cladebench.core.tree import Forest, Tree, members, side_without
 from cladebench.engines.parsimony.optimisation import optimised
 from cladebench.engines.parsimony.synapomorphies import Synapomorphy, changes_on_stems
 from cladebench.engines.protocol import Engine
@@ -36,6 +35,11 @@ class Evidence(NamedTuple):
     example: Tree
     criterion: Criterion
 
+    @classmethod
+    def of(cls, trees: Forest, criterion: Criterion) -> "Evidence":
+        """The example does not depend on the order in which the trees were found."""
+        return cls(trees, min(trees, key=lambda tree: sorted(tree.splits())), criterion)
+
 
 def evidence_of(engine: Engine, analysis: Analysis, otherwise: Criterion) -> Evidence | None:
     """All the optimal trees of a search; or else a consensus, under the criterion `otherwise`.
@@ -43,13 +47,11 @@ def evidence_of(engine: Engine, analysis: Analysis, otherwise: Criterion) -> Evi
     None for a consensus with polytomies, on which changes would be counted more than once.
     """
     if engine.criterion:
-        trees = analysis.all_trees  # the example must not depend on the order of their discovery
-        return Evidence(trees, min(trees, key=lambda tree: sorted(tree.splits())), engine.criterion)
+        return Evidence.of(analysis.all_trees, engine.criterion)
     tree = analysis.consensus.tree()
     if not engine.model and len(tree.splits()) < tree.n_taxa - 3:
         return None
-    trees = Forest.of([tree], tree.taxa)
-    return Evidence(trees, trees[0], otherwise)
+    return Evidence.of(Forest.of([tree], tree.taxa), otherwise)
 
 
 def diagnosed_clades(rooted: RootedTree) -> list[int]:
@@ -64,12 +66,12 @@ def diagnosed_clades(rooted: RootedTree) -> list[int]:
 
 
 def _on_example(
-    matrix: Matrix, evidence: Evidence, clades: list[int], root: int, first: int, accelerate: bool
+    matrix: Matrix, evidence: Evidence, clades: list[int], root: int, accelerate: bool
 ) -> Iterator[Synapomorphy]:
-    """The changes of ACCTRAN or DELTRAN. `root` is the outgroup, of which `first` is one taxon."""
+    """The changes of ACCTRAN or DELTRAN. `root` is the set of taxa in the outgroup."""
     tree, criterion = evidence.example, evidence.criterion
     (start, *inner), (_, *outer) = stem_ends(Forest.of([tree], tree.taxa), [root, *clades])[:, 0]
-    states = optimised(matrix, tree, criterion, start, first, accelerate)
+    states = optimised(matrix, tree, criterion, start, members(root)[0], accelerate)
     before, after = states[outer], states[inner]
     changed = (before != after) & (before != NO_STATE) & (after != NO_STATE) & matrix.active
     for row, c in np.argwhere(changed & (np.array(inner) >= 0)[:, None]).tolist():
@@ -77,17 +79,15 @@ def _on_example(
 
 
 def apomorphy_rows(
-    matrix: Matrix, evidence: Evidence, rooted: RootedTree, nodes: Nodes
+    matrix: Matrix, evidence: Evidence, rooted: RootedTree, numbers: Mapping[int, int]
 ) -> Iterator[Row]:
-    """A row for each change on a branch of a consensus, from the root."""
+    """A row for each change on a branch of a consensus, from the root. `numbers` are by split."""
     clades, root = diagnosed_clades(rooted), rooted.tree.clades()[rooted.outgroup]
     certain = changes_on_stems(matrix, evidence.trees, clades, evidence.criterion)
     kinds = {change: set(OPTIMISATIONS) for change in certain}
     settled = {change[:2] for change in certain}
     for name in OPTIMISATIONS[1:]:
-        for change in _on_example(
-            matrix, evidence, clades, root, nodes.outgroup[0], name == "acctran"
-        ):
+        for change in _on_example(matrix, evidence, clades, root, name == "acctran"):
             if change[:2] not in settled:
                 kinds.setdefault(change, set()).add(name)
     read = ParsimonyCharacters.of(matrix, evidence.criterion)
@@ -97,7 +97,7 @@ def apomorphy_rows(
         clade, character, before, after = change
         column, inside = cells[:, character], np.zeros(matrix.n_taxa, bool)
         inside[members(clade)] = True
-        row: Row = {"node": nodes.number(clade)}
+        row: Row = {"node": numbers.get(side_without(clade, matrix.n_taxa))}
         row["taxon"] = matrix.taxa[clade.bit_length() - 1] if clade.bit_count() == 1 else None
         row |= {"character": character + 1, "name": matrix.labels.get(character)}
         row["from"] = read.state_names(matrix, character, before)

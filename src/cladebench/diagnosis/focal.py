@@ -28,25 +28,28 @@ def _smallest_group(nodes: Nodes, rooted: RootedTree, unit: int, focal: int) -> 
 
 
 def focal_rows(opinions: Mapping[str, Opinion], nodes: Nodes, focal: int) -> Iterator[Row]:
-    """A row for each method and each clade of focal taxa: its sister group, or its polytomy."""
+    """A row for each method and each clade of focal taxa: its sister group, or its polytomy.
+
+    One that is in the outgroup has neither.
+    """
     for method, (consensus, support, unconverged) in opinions.items():
         rooted = nodes.rooted[method]
         clades, children = rooted.tree.clades(), rooted.tree.children()
         values = consensus.values(support.source) if support.source in consensus.supports else {}
+        values = {nodes.clades[split]: value for split, value in values.items()}
         for node in _units(rooted, focal):
             above = rooted.tree.parent[node]
             unit, whole = clades[node], clades[above]
-            resolved = len(children[above]) == 2
-            yield {
-                "method": method,
-                "taxa": taxon_list(unit, nodes.taxa),
-                "node": nodes.number(unit),
-                "placed": nodes.describe(unit),
-                "sister": nodes.describe(whole ^ unit) if resolved else None,
-                "polytomy": None if resolved else nodes.describe(whole),
-                "parent": nodes.number(whole),
-                "support": values.get(nodes.split(whole)),
-                "measure": support.name,
-                "nested_in": _smallest_group(nodes, rooted, unit, focal),
-                "converged": not unconverged,
-            }
+            row: Row = {"method": method, "taxa": taxon_list(unit, nodes.taxa)}
+            row |= {"node": nodes.number(unit), "placed": nodes.describe(unit)}
+            row |= {"measure": support.name, "converged": not unconverged}
+            if unit & clades[rooted.outgroup]:  # its place there is only that of the root
+                yield row
+                continue
+            if len(children[above]) == 2:
+                sister = whole ^ unit
+                row |= {"sister": nodes.describe(sister), "sister_support": values.get(sister)}
+            else:
+                row["polytomy"] = nodes.describe(whole)
+            row |= {"parent": nodes.number(whole), "support": values.get(whole)}
+            yield row | {"nested_in": _smallest_group(nodes, rooted, unit, focal)}

@@ -77,7 +77,11 @@ def _diagnoses(engine: Engine, task: Task, analysis: Analysis, outgroup: Sequenc
         evidence_of(engine, analysis, PLAIN),
     )
     taxa = [taxon_list(nodes.clades[split], nodes.taxa) for split in nodes.numbers]
-    rows = apomorphy_rows(task.matrix, evidence, nodes.rooted[method], nodes) if evidence else ()
+    rows = (
+        apomorphy_rows(task.matrix, evidence, nodes.rooted[method], nodes.numbers)
+        if evidence
+        else ()
+    )
     return {
         _NODES: tsv({"node": nodes.numbers.values(), "taxa": taxa}),
         APOMORPHIES.file: APOMORPHIES.text([{"method": method} | row for row in rows]),

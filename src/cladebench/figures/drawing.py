@@ -48,7 +48,7 @@ def picture(tree: TreeToDraw, suffix: str, settings: DrawSettings) -> bytes:
         figure = tree_figure(
             tree.rooted,
             supports=tree.supports,
-            numbers=number_groups([tree.rooted]) if settings.numbers else None,
+            numbers=(tree.numbers or number_groups([tree.rooted])) if settings.numbers else None,
             style=_style(tree.rooted.tree.taxa, settings),
             title=tree.title if settings.title is None else settings.title,
             key=" ".join(map(capitalised, stray_note(tree.rooted))),

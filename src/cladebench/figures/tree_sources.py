@@ -33,6 +33,7 @@ class TreeToDraw(NamedTuple):
     rooted: RootedTree
     supports: NodeSupports
     title: str = ""
+    numbers: Mapping[int, int] = {}  # by split, any that its file gives
 
 
 def _chosen(wanted: Sequence[str], present: Collection[str]) -> list[str] | None:
@@ -76,7 +77,9 @@ def _annotated(
 ) -> NodeSupports:
     """Supports by clade, from each clade's annotations."""
     bound = "bremer_upper_bound"
-    names = dict.fromkeys(name for each in fields.values() for name in each if name != bound)
+    names = dict.fromkeys(
+        name for each in fields.values() for name in each if name not in (bound, "node")
+    )
     values = {n: np.array([_number(each.get(n)) for each in fields.values()]) for n in names}
     if POSTERIOR.name in values and not (values[POSTERIOR.name] > 1).any():
         values[POSTERIOR.name] *= 100  # other programs write probabilities, and we percentages
@@ -102,6 +105,8 @@ def _one_tree(
     n, clades = tree.n_taxa, tree.clades()
     rooted = _rooted(tree, settings.outgroup) if settings.outgroup else as_written(tree)
     fields = {clades[node]: notes.supports(label) for node, label in labels.items()}
+    written = {side_without(clade, n): each.get("node", "") for clade, each in fields.items()}
+    numbers = {split: int(number) for split, number in written.items() if number.isdecimal()}
     if any(fields.values()):
         fields.pop(clades[-1], None)  # the root's posterior is always 1
         found = _annotated(tree.taxa, fields, settings.supports)
@@ -117,7 +122,9 @@ def _one_tree(
     kept = set(rooted.tree.clades())
     by_split = {side_without(c, n): values[c] for c in sorted(values, key=kept.__contains__)}
     opposed = frozenset(side_without(clade, n) for clade in found.opposed)
-    return TreeToDraw(rooted, replace(found, values=by_split, opposed=opposed, outgroup=outside))
+    return TreeToDraw(
+        rooted, replace(found, values=by_split, opposed=opposed, outgroup=outside), numbers=numbers
+    )
 
 
 def _summary(trees: Sequence[Tree], strict: bool) -> Consensus:

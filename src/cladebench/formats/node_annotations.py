@@ -9,7 +9,7 @@ _NODE_OR_SKIPPED = re.compile(
     rf"\)(?P<label>[^\[\](),:;']*)\[&(?P<fields>[^\]]*)\]|\[[^\]]*\]|(?<![\w.]){QUOTED}"
 )
 _FIELD = re.compile(r"""([^=,{}"]+)=("[^"]*"|\{[^}]*\}|[^,]*)""")
-_SUPPORT = re.compile(r"posterior|bremer(_upper_bound)?|.*-(gc|frequency|compatible)")
+_SUPPORT = re.compile(r"node|posterior|bremer(_upper_bound)?|.*-(gc|frequency|compatible)")
 _SYNONYMS = {"prob": "posterior"}
 
 
@@ -37,5 +37,5 @@ class NodeAnnotations:
         return f"){label}[{match['fields']}]"
 
     def supports(self, label: str) -> dict[str, str]:
-        """By name, the supports of the node with some label in `text`, as they were written."""
+        """By name, the supports and any number of the node with some label in `text`."""
         return self._found.get(label, {})

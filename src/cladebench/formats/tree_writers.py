@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from cladebench.core.consensus import Consensus
+from cladebench.core.rooting import RootedTree
 from cladebench.core.support import Scale, Support
 from cladebench.core.tree import Forest, Tree
 from cladebench.formats.commands import quote
@@ -54,18 +55,20 @@ def consensus_nexus(
     outgroup: int = 0,
     remark: str = "",
     nodes: Mapping[int, int] | None = None,
+    rooted: RootedTree | None = None,
 ) -> str:
     """A tree file with one support as node labels, and every support as FigTree reads it.
 
     The tips are numbers, named in a TRANSLATE table with a line for each: ape reads names with
     spaces or punctuation in no other way. `nodes` has the numbers of any groups, by split.
+    If the consensus is given `rooted`, it is written with that root.
     """
-    tree = consensus.tree(outgroup)
+    tree = rooted.tree if rooted else consensus.tree(outgroup)
     shown = _labelled_support(consensus)
     index = {split: position for position, split in enumerate(consensus.splits)}
     labels = {}
     for node, split in enumerate(tree.node_splits()):
-        if split in index:
+        if split in index and not (rooted and node == rooted.outgroup):
             values = {name: f"{v[index[split]]:.6g}" for name, v in consensus.supports.items()}
             if split in consensus.upper_bounds:
                 values["bremer_upper_bound"] = "true"
@@ -78,7 +81,7 @@ def consensus_nexus(
     order = sorted(range(tree.n_taxa), key=lambda tip: ";" in names[tip])
     numbers = {tip: str(number) for number, tip in enumerate(order, 1)}
     table = ",\n".join(f"    {numbers[tip]} {names[tip]}" for tip in order)
-    tips = [numbers[tip] for tip in range(tree.n_taxa)]
+    tips, rooting = [numbers[tip] for tip in range(tree.n_taxa)], "[&R]" if rooted else "[&U]"
     return "\n".join(
         [
             "#NEXUS",
@@ -93,7 +96,7 @@ def consensus_nexus(
             "BEGIN TREES;",
             "  TRANSLATE",
             f"{table};",
-            f"  TREE consensus = [&U] {_newick(tree, tips, labels, _DIGITS)}",
+            f"  TREE consensus = {rooting} {_newick(tree, tips, labels, _DIGITS)}",
             "END;",
             "",
         ]

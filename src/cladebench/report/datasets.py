@@ -65,8 +65,13 @@ def _treatment(matrix: Matrix) -> Iterator[str]:
         yield characters_named(columns, f"given a weight of {weight:g}")
 
 
-def lone_matrix(file: str, matrix: Matrix, facts: Values, outgroup: Sequence[int]) -> Iterator[str]:
-    """`matrix` is as it was analysed, and `facts` are those stored with it."""
+def lone_matrix(
+    file: str, matrix: Matrix, facts: Values, outgroup: Sequence[int], recoded: bool = False
+) -> Iterator[str]:
+    """`matrix` is as it was analysed, and `facts` are those stored with it.
+
+    recoded: whether some method takes gaps as inapplicable.
+    """
     cells, gaps = matrix.cells[:, matrix.active], matrix.gaps[:, matrix.active]
     size, informative = max(cells.size, 1), round(facts["informative"] * cells.shape[1])
     blanks = f"{((cells == 0) & ~gaps).sum() / size:.1%} of the cells were missing"
@@ -78,6 +83,8 @@ def lone_matrix(file: str, matrix: Matrix, facts: Values, outgroup: Sequence[int
         f"{'was' if informative == 1 else 'were'} parsimony-informative; {blanks}."
     )
     yield capitalised("; ".join(_treatment(matrix)))
+    if recoded and (matrix.ordered & matrix.active & matrix.has_gaps).any():
+        yield "Where gaps were inapplicable, an ordered character was scored as binary ones."
     if deleted := [spoken(name) for name in facts["deleted"]]:
         yield f"{joined(deleted, None)} {'were' if len(deleted) > 1 else 'was'} left out."
     names = (spoken(matrix.taxa[taxon]) for taxon in outgroup)

@@ -53,6 +53,13 @@ def _constraints(settings: ConstraintSettings) -> str:
     return ", and ".join(parts) + (f", with {floating} free to fall anywhere" if floating else "")
 
 
+def groups(rules: Sequence[ConstraintSettings], taxa: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """The taxa of each named group that some constraints mention."""
+    clades = (clade for rule in rules for clade in (*rule.require, *rule.forbid, rule.floating))
+    for name in dict.fromkeys(name for clade in clades for name in clade if name in taxa):
+        yield f"The group {name} comprises {joined(map(spoken, taxa[name]), None)}."
+
+
 def inference(methods: Sequence[Described]) -> Iterator[str]:
     """What each engine says of its methods, and then any constraints."""
     engines = [engine_for(method.settings) for method in methods]
@@ -94,6 +101,11 @@ def diagnoses(
             "Apomorphies are called unambiguous if they occur in every reconstruction on every "
             "most parsimonious tree, and unique if no taxon outside the group has the state; "
             "ACCTRAN and DELTRAN (Swofford & Maddison 1987) were applied to one of those trees."
+        )
+    if sampled:
+        yield (
+            "The apomorphies of a Bayesian analysis were optimised by parsimony on the one fully "
+            "resolved consensus of its sample."
         )
     if ancestral and sampled:
         yield (

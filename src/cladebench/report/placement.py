@@ -5,13 +5,20 @@ from typing import Any
 
 from pandas import DataFrame, Series, isna
 
-from cladebench.core.captions import support_name, support_text
+from cladebench.core.captions import is_constrained, support_name, support_text, weighting
 from cladebench.core.summary import SampleSummary, SearchSummary, Summary
 from cladebench.core.words import capitalised, counted, joined, spoken
 from cladebench.formats.tables import listed_taxa
 from cladebench.report.leaders import leader_sentences
 from cladebench.report.page import MOST_ROWS, Excerpt
-from cladebench.tables.diagnoses import ANCESTORS, APOMORPHIES, FOCAL, PLACES
+from cladebench.tables.diagnoses import (
+    ANCESTORS,
+    APOMORPHIES,
+    FOCAL,
+    PLACES,
+    REDUCED_APOMORPHIES,
+    REDUCED_GROUPS,
+)
 from cladebench.tables.placement import (
     ANALYSES,
     CHARACTERS,
@@ -34,7 +41,7 @@ _MOST_CHARACTERS = 15
 _MOST_PLACES, _LIKELY = 5, 5  # the cheapest places of a taxon, and any with this percentage
 _MOST_APOMORPHIES = 2000
 _OPEN = (FOCAL, PLACES, HYPOTHESES, PAIRED_SITES, SIDES, PRIOR_CHECK, ANALYSES)
-_FOLDED = (CONFLICTS, GROUPS, APOMORPHIES, ANCESTORS, STEPS)
+_FOLDED = (CONFLICTS, GROUPS, REDUCED_GROUPS, APOMORPHIES, REDUCED_APOMORPHIES, ANCESTORS, STEPS)
 
 
 def _support(measure: str, value: float) -> str:
@@ -44,6 +51,8 @@ def _support(measure: str, value: float) -> str:
 
 def lead(method: str, facts: Summary) -> str:
     """What an analysis found, in the usual words."""
+    if is_constrained(facts):
+        method += ", with constraints"
     if isinstance(facts, SampleSummary):
         outcome = "converged" if facts.converged else "DID NOT CONVERGE"
         return (
@@ -60,22 +69,30 @@ def lead(method: str, facts: Summary) -> str:
         counted(facts.length, "step"),
         *(f"{n} {v:.2f}" for n, v in indices.items() if v is not None),
     ]
-    if (concavity := facts.settings.get("concavity")) is None:
+    if facts.settings.get("concavity") is None:
         return f"{trees} of {', '.join(fit)} ({method})."
     first = "it has" if facts.trees == 1 else "the first has"
     return (
-        f"{trees} under implied weights with k = {concavity:g}, of score {facts.score:.5f}; "
+        f"{trees} under {weighting(facts)}, of score {facts.score:.5f}; "
         f"{first} {', '.join(fit)} ({method})."
     )
 
 
 def _place(row: Any) -> str:
-    where = f"sister to {row.sister}" if row.sister else f"in a polytomy at {row.polytomy}"
-    if row.nested_in:
-        where += f", within {row.nested_in}"
-    if support := _support(row.measure, row.support):
-        where += f", with {support}"
-    return where
+    """Where some focal taxa are, with the support of each group that puts them there."""
+
+    def supported(value: float) -> str:
+        support = _support(row.measure, value)
+        return support and f" with {support}"
+
+    if not (row.sister or row.polytomy):
+        return "in the outgroup"
+    where = f"in a polytomy at {row.polytomy}{supported(row.support)}"
+    if row.sister:
+        where = f"sister to {row.sister}{supported(row.sister_support)}"
+    if row.sister and not isna(row.parent):
+        where += f", together forming node {row.parent:g}{supported(row.support)}"
+    return where + (f", within {row.nested_in}" if row.nested_in else "")
 
 
 def _focal(tables: Tables) -> Iterator[str]:
@@ -179,7 +196,7 @@ def excerpts(tables: Tables, folder: str) -> Iterator[Excerpt]:
             rows = rows[
                 (rows.groupby("taxon").cumcount() < _MOST_PLACES) | (rows.posterior >= _LIKELY)
             ]
-        if table is APOMORPHIES:
+        if table in (APOMORPHIES, REDUCED_APOMORPHIES):
             rows, most = rows[rows.unambiguous.astype(bool) & rows.node.notna()], _MOST_APOMORPHIES
         yield Excerpt(
             table.title, f"{folder}/{table.file}", rows, table.columns, table in _FOLDED, most

@@ -81,6 +81,9 @@ def _matrix_figures(plan: Plan, matrix: str, title: str, dataset: Dataset) -> It
         yield figure("places", taxon, taxon=taxon)
     for method, changes in product(plan.engines, study.figures.apomorphies):
         yield figure("apomorphies", method, changes, method=method, changes=changes)
+        if method in plan.searches:
+            about = {"method": method, "changes": changes, "reduced": True}
+            yield figure("apomorphies", method, changes, "reduced", **about)
     for number, method in product(_numbers(settings.ancestral), engines):
         yield figure("ancestors", method, f"character-{number}", method=method, character=number)
     for name, method in product(settings.hypotheses, engines):

@@ -96,7 +96,7 @@ def first_study(name: str, file: str, matrix: Matrix, given: Mapping[str, Any]) 
         "",
         "figures:",
         "  width: auto # or one-column, two-column, or millimetres",
-        "  dpi: 300",
+        "  dpi: 200 # of the PNG files",
         "  apomorphies: [unambiguous] # also acctran and deltran",
     ]
     return "".join(f"{line}\n" for line in lines)

@@ -22,6 +22,15 @@ APOMORPHIES = Table(
         text("state"),
     ),
 )
+REDUCED_GROUPS = Table(
+    "reduced-groups",
+    "The groups of each reduced consensus",
+    (METHOD, _NODE, text("label", "Group"), taxa("group")),
+    open_ended=True,
+)
+REDUCED_APOMORPHIES = Table(
+    "reduced-apomorphies", "The same without the wildcards", APOMORPHIES.columns
+)
 ANCESTORS = Table(
     "ancestral-states",
     "Ancestral states",
@@ -45,6 +54,7 @@ FOCAL = Table(
         Column("node"),
         text("placed", "Taxa"),
         text("sister", "Sister to"),
+        Column("sister_support", "Its support", ".3g"),
         text("polytomy", "In a polytomy at"),
         Column("parent", "Together, node", "g"),
         Column("support", "Its support", ".3g"),
@@ -70,4 +80,4 @@ PLACES = Table(
     ),
 )
 
-DIAGNOSIS_TABLES = (FOCAL, PLACES, APOMORPHIES, ANCESTORS)
+DIAGNOSIS_TABLES = (FOCAL, PLACES, APOMORPHIES, REDUCED_GROUPS, REDUCED_APOMORPHIES, ANCESTORS)

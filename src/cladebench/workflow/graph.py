@@ -173,11 +173,13 @@ class _DatasetJobs:
             )
             yield job
         files = [*(table.file for table in placement.COMPARISON_TABLES), "hypotheses.yaml"]
+        files += [diagnoses.REDUCED_GROUPS.file, diagnoses.REDUCED_APOMORPHIES.file]
         asked = ["prune", "majority_rule"]
         job = self._lone("compare_methods", "comparison", index, self._plain, files, asked)
         job.request = request = CompareRequest(
             **dict(job.request),
             supports=supports,
+            has_focal=bool(settings.focal),
             combined=list(study.combinations),
             collapse_gc=study.thresholds.collapse_gc,
         )

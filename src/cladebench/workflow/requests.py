@@ -97,8 +97,9 @@ class MethodsRequest(LoneMatrixRequest):
 
 
 class CompareRequest(MethodsRequest):
-    """`combined` are the methods that only combine others."""
+    """`combined` are the methods that only combine others. `has_focal`: whether any are named."""
 
+    has_focal: bool
     combined: list[str]
     collapse_gc: float
 

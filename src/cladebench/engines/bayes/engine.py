@@ -116,6 +116,7 @@ class Bayes(Engine[BayesSettings]):
                 f"Bayesian analysis ({name}) used {sampler} and the Mk model (Lewis 2001) with "
                 f"{rates}, {_STATES[settings.states]}, and {_PRIORS[settings.priors]}."
             )
+            yield "It took any inapplicable cell as missing."
             if kinds := [_CODINGS[coding] for coding in used["coding"] if coding != "all"]:
                 yield (
                     f"The likelihood was conditioned on characters being {' or '.join(kinds)}"

@@ -201,7 +201,8 @@ def checked(task: Task, analysis: Analysis, criterion: Criterion) -> Analysis:
     """An analysis with `more_trees`, so that its `all_trees` stand for every optimal binary tree.
 
     They have the least and most steps of every character, every state that a change on the stem
-    of a group or a tip can go from or to, and a tree without the change if there is one.
+    of a group or a tip can go from or to, and a tree without the change if there is one. A
+    group that one of them lacks leaves the consensus, and that tree joins the kept ones.
     """
     if analysis.more_trees is not None:
         return analysis
@@ -209,8 +210,14 @@ def checked(task: Task, analysis: Analysis, criterion: Criterion) -> Analysis:
     splits = sorted(analysis.consensus.splits)
     tips = [side_without(1 << tip, n) for tip in range(n)]
     trees = plateau.whole or _Survey(plateau, [*splits, *tips], ()).run()
-    if not meeting(trees, [_group(split, n) for split in splits]).all():
-        warn_incomplete("an optimal tree turned up that lacks a group of the consensus")
+    refuting = {split: ~meeting(trees, [_group(split, n)]) for split in splits}
+    refuted = {split: np.argmax(rows) for split, rows in refuting.items() if rows.any()}
+    if refuted:
+        kept = plateau.kept + trees.take(np.unique(list(refuted.values())))
+        changes = {"trees": len(kept), "all_trees_kept": False, "refuted_groups": len(refuted)}
+        facts, consensus = analysis.facts.model_copy(update=changes), analysis.consensus
+        consensus = consensus.keeping([split not in refuted for split in consensus.splits])
+        analysis = replace(analysis, consensus=consensus, facts=facts, trees=kept)
     return replace(analysis, more_trees=trees)
 
 

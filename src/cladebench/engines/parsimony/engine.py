@@ -155,10 +155,6 @@ class Parsimony(Engine[ParsimonySettings]):
             yield "Characters with step matrices were scored by their costs (Sankoff 1975)."
         collapsed = "Branches of minimum length zero were collapsed"
         if "inapplicable" in modes:
-            yield (
-                "Any ordered character with gaps was recoded as binary characters, whose steps "
-                "were summed."
-            )
             collapsed = (
                 "Branches were collapsed unless some character gained a step in another resolution,"
             )

@@ -1,11 +1,13 @@
 """Comparing the methods on a matrix that has no true tree."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cladebench.compare import agreement
+from cladebench.compare.nodes import Nodes
 from cladebench.compare.wildcards import Wildcards, find_wildcards
 from cladebench.core.analysis import Analysis
 from cladebench.core.captions import tree_caption
@@ -15,16 +17,18 @@ from cladebench.core.slugs import slug
 from cladebench.core.summary import SampleSummary
 from cladebench.core.support import Scale
 from cladebench.core.tree import members, taxon_set
-from cladebench.core.words import joined
+from cladebench.core.words import joined, spoken
+from cladebench.diagnosis.apomorphies import Evidence, apomorphy_rows
 from cladebench.engines.parsimony.plateau import Plateau
 from cladebench.formats.results import analysis_row, versioned_json
 from cladebench.formats.tables import taxon_list
+from cladebench.tables.diagnoses import REDUCED_APOMORPHIES, REDUCED_GROUPS
 from cladebench.tables.placement import ANALYSES, CONFLICTS, GROUPS, WILDCARDS
-from cladebench.tables.table import Row
+from cladebench.tables.table import Row, Table
 from cladebench.workflow.requests import CompareRequest, Variant
 from cladebench.workflow.runner import working_on
 from cladebench.workflow.stages.loading import LoneMatrix
-from cladebench.workflow.stages.stored_trees import DRAWINGS, WHOLE, StoredTree
+from cladebench.workflow.stages.stored_trees import DRAWINGS, REDUCED, WHOLE, StoredTree
 
 
 def _wildcards(lone: LoneMatrix, method: str, analysis: Analysis, threads: int) -> Wildcards:
@@ -72,14 +76,28 @@ def _forms(
     return forms
 
 
-def _warn_of_strays(lone: LoneMatrix) -> None:
-    for method, rooted in lone.nodes.rooted.items():
-        if stray := [lone.nodes.taxa[taxon] for taxon in members(rooted.stray)]:
-            message = (
-                f"no branch of the tree of {method} parts the whole outgroup from the ingroup, "
-                f"so it is rooted without {joined(stray)}"
-            )
-            warnings.warn(message, CladebenchWarning, stacklevel=1)
+def _warn_of_strays(nodes: Nodes) -> None:
+    if nodes.stray:
+        kept, stray = (
+            joined(spoken(nodes.taxa[t]) for t in each) for each in (nodes.outgroup, nodes.stray)
+        )
+        message = (
+            f"not every method's tree parts the whole outgroup from the ingroup, so all are "
+            f"rooted on {kept}, without {stray}"
+        )
+        warnings.warn(message, CladebenchWarning, stacklevel=1)
+
+
+def _reduced_apomorphies(lone: LoneMatrix, method: str, found: Wildcards) -> Iterator[Row]:
+    """The changes on the optimal trees once the wildcards are pruned from them."""
+    if found.trees and (criterion := lone.engines[method].criterion):
+        nodes, reduced = lone.nodes, found.consensus
+        matrix = lone.question.matrix.part(members(nodes.taxa_of(reduced)))
+        evidence, numbers = Evidence.of(found.trees, criterion), nodes.numbers_on(reduced)
+        rows = apomorphy_rows(
+            replace(matrix, taxa=reduced.taxa), evidence, nodes.root(reduced), numbers
+        )
+        yield from ({"method": method} | row for row in rows)
 
 
 def compare_methods(
@@ -88,9 +106,10 @@ def compare_methods(
     """Write each method's trees, and the tables of what they share and where they conflict."""
     lone = LoneMatrix(request, matrices, analyses)
     question, nodes, opinions = lone.question, lone.nodes, lone.opinions(request.supports)
-    _warn_of_strays(lone)
+    _warn_of_strays(nodes)
     trees: Files = {}
     facts, wildcards = [], []
+    reduced: dict[Table, list[Row]] = {REDUCED_GROUPS: [], REDUCED_APOMORPHIES: []}
     drawings: dict[str, Any] = {"outgroup": question.outgroups, "methods": {}, "wildcards": {}}
     for method in request.supports:
         with working_on(f"{request.title}, method {method}"):
@@ -101,8 +120,14 @@ def compare_methods(
                 found = _wildcards(lone, method, analysis, threads)
                 kind = "majority-rule" if isinstance(analysis.facts, SampleSummary) else "strict"
                 caption = tree_caption(analysis.facts, f"Reduced {kind}")
-                forms[".reduced"] = StoredTree(found.consensus, caption)
+                forms[REDUCED] = StoredTree(found.consensus, caption)
                 wildcards += _wildcard_rows(method, analysis, found)
+                if found.pruned:
+                    nodes.include(found.consensus)
+                    reduced[REDUCED_GROUPS] += agreement.reduced_group_rows(
+                        method, found.consensus, nodes
+                    )
+                    reduced[REDUCED_APOMORPHIES] += _reduced_apomorphies(lone, method, found)
                 drawings["wildcards"][method] = [
                     {"taxa": members(taxa), "places": [f"{place:x}" for place in places]}
                     for taxa, places in zip(found.pruned, found.places, strict=True)
@@ -113,12 +138,16 @@ def compare_methods(
             drawings["methods"][method] = {form: each.values() for form, each in forms.items()}
     independent = {name: each for name, each in opinions.items() if name not in request.combined}
     conflicts = agreement.find_conflicts(independent, question.outgroup)
+    has = [name for name, on in (("groups", question.groups), ("focal", request.has_focal)) if on]
     tables = {
+        **{table.file: table.text(rows) for table, rows in reduced.items()},
         ANALYSES.file: ANALYSES.text(facts),
         GROUPS.file: GROUPS.text(agreement.group_rows(opinions, nodes)),
         CONFLICTS.file: CONFLICTS.text(list(agreement.conflict_rows(conflicts, opinions, nodes))),
         WILDCARDS.file: WILDCARDS.text(wildcards),
-        "hypotheses.yaml": agreement.as_hypotheses(conflicts[0] if conflicts else None, nodes.taxa),
+        "hypotheses.yaml": agreement.as_hypotheses(
+            conflicts[0] if conflicts else None, nodes.taxa, has
+        ),
     }
     write_files(out / lone.tables, tables)
     write_files(out / lone.trees, trees | {DRAWINGS: versioned_json(drawings, None)})

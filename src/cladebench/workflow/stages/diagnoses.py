@@ -57,7 +57,7 @@ def diagnose_trees(
             analysis = lone.analysis(Variant(method)) if engine.criterion else lone.plain[method]
             if evidence := evidence_of(engine, analysis, borrowed):
                 rooted, example = lone.nodes.rooted[method], evidence.example
-                found = apomorphy_rows(lone.question.matrix, evidence, rooted, lone.nodes)
+                found = apomorphy_rows(lone.question.matrix, evidence, rooted, lone.nodes.numbers)
                 rows += ({"method": method} | row for row in found)
                 tree = Consensus(example.taxa, tuple(sorted(example.splits())))
                 trees[f"{slug(method)}.optimised.nex"] = lone.tree_file(tree)

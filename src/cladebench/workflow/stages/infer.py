@@ -93,7 +93,10 @@ class _OneMatrix:
         if set(self.request.compatible) - set(analysis.compatible):
             log("it lacks the consensus of its resampled trees, so they are made again")
             analysis = replace(analysis, compatible=self._run().compatible)
-        if rerooted:
+        groups = analysis.consensus.splits
+        if not self.request.keep_trees:
+            analysis = self.engine.checked(self.task, analysis)
+        if rerooted or analysis.consensus.splits != groups:
             return analysis, self._files(analysis)
         records = (p for p in earlier.iterdir() if any(fnmatch(p.name, each) for each in _RECORDS))
         return analysis, self._files(analysis) | {path.name: path.read_bytes() for path in records}

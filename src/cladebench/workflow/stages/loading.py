@@ -88,10 +88,11 @@ class LoneMatrix:
 
     def tree_file(self, consensus: Consensus, unconverged: bool = False) -> str:
         """A tree of all or some of the taxa, with the numbers of its nodes, for FigTree."""
-        names = [self.nodes.taxa[taxon] for taxon in self.question.outgroups]
-        root = next((consensus.taxa.index(name) for name in names if name in consensus.taxa), 0)
-        remark = "NOT CONVERGED" if unconverged else ""
-        return consensus_nexus(consensus, root, remark, self.nodes.numbers_on(consensus))
+        rooted, remark = self.nodes.root(consensus), "NOT CONVERGED" if unconverged else ""
+        numbers = self.nodes.numbers_on(consensus)
+        if rooted.outgroup < len(consensus.taxa):  # one taxon, from which the tree can hang
+            return consensus_nexus(consensus, rooted.outgroup, remark, numbers)
+        return consensus_nexus(consensus, 0, remark, numbers, rooted)
 
     def analysis(self, variant: Variant, samples: int | None = None) -> Analysis:
         """`samples` thins a Bayesian analysis to about so many trees."""

@@ -23,7 +23,6 @@ from cladebench.report.explorer import ApomorphyRow, ExploredTree, Explorer
 from cladebench.report.page import Page, Picture, Section
 from cladebench.study.figure_list import figures as figure_list
 from cladebench.study.plan import Dataset, Plan
-from cladebench.study.questions import Question
 from cladebench.tables import benchmark
 from cladebench.tables import placement as lone
 from cladebench.tables.diagnoses import DIAGNOSIS_TABLES
@@ -70,11 +69,11 @@ def _changes(rows: pd.DataFrame) -> dict[int, list[ApomorphyRow]]:
 
 
 def _explorer(trees: StoredTrees) -> Explorer:
-    explored, changes = [], trees.apomorphies
+    explored = []
     for method, forms in trees.forms.items():
         (tree, caption), rooted = forms[WHOLE], trees.nodes.rooted[method]
         supports = NodeSupports.of(tree, list(tree.supports))
-        own = _changes(changes[changes.method == method]) or None
+        own = _changes(trees.apomorphies(method)) or None
         explored.append(ExploredTree(method, rooted, caption, supports, own))
     return Explorer(explored, trees.nodes.numbers, trees.focal, trees.plan.study.figures.upright)
 
@@ -98,8 +97,11 @@ def _input_notes(dataset: Dataset, facts: Sequence[Mapping[str, Any]]) -> Iterat
     return (f"{joined(names, 3)}: {note}." for note, names in files.items())
 
 
-def _dataset_sentences(plan: Plan, matrices: Sequence[Path], pyvolve: str) -> Iterator[str]:
+def _dataset_sentences(
+    plan: Plan, stored: StoredFiles, matrices: Sequence[Path], pyvolve: str
+) -> Iterator[str]:
     """`matrices` has every batch of every dataset."""
+    recoded = any(e.criterion and e.criterion.gaps == "inapplicable" for e in plan.engines.values())
     batches, described = iter(matrices), set()
     for dataset, facts in matrix_facts(plan, list(plan.datasets.values()), matrices):
         folders, given = (
@@ -109,8 +111,9 @@ def _dataset_sentences(plan: Plan, matrices: Sequence[Path], pyvolve: str) -> It
         if not dataset.has_tree:
             for each in zip(dataset.matrices, dataset.replicates, folders, facts, strict=True):
                 file, replicate, folder, known = each
-                question = Question(given, load_matrix(folder / slug(replicate) / MATRIX))
-                yield from datasets.lone_matrix(file, question.matrix, known, question.outgroups)
+                matrix = load_matrix(folder / slug(replicate) / MATRIX)
+                nodes = StoredTrees(plan, stored, slug(dataset.title(replicate))).nodes
+                yield from datasets.lone_matrix(file, matrix, known, nodes.outgroup, recoded)
         elif given.simulate is None:
             yield datasets.read_matrices(dataset.name, dataset.matrices, facts, given.tree)
         elif dataset.family not in described:
@@ -135,7 +138,7 @@ def _methods_text(
         for rows in [analyses[analyses.method == name]]
     ]
     releases = sorted({*analyses.release, used["cladebench"]} - {""})
-    sentences = list(_dataset_sentences(plan, matrices, used["pyvolve"]))
+    sentences = list(_dataset_sentences(plan, stored, matrices, used["pyvolve"]))
     sentences += methods.inference(described)
     sentences += (consensus.describe(*each) for each in study.combinations.items())
     if scored:
@@ -145,8 +148,14 @@ def _methods_text(
         reduced = any(len(stored.table(lone.WILDCARDS, matrix)) for matrix in plan.lone_matrices)
         focal, ancestral = any(e.focal for e in asked), any(e.ancestral for e in asked)
         sentences += methods.diagnoses(*kinds, reduced, focal, ancestral)
-    for hypotheses in (each.hypotheses for each in asked if each.hypotheses):
-        sentences += methods.hypotheses(hypotheses, *kinds)
+    for each in (each for each in asked if each.hypotheses):
+        sentences += methods.hypotheses(each.hypotheses, *kinds)
+    for each in study.datasets.values():
+        rules = [
+            *each.hypotheses.values(),
+            *(engine.constraints for engine in plan.engines.values()),
+        ]
+        sentences += methods.groups(rules, {name: each.expanded(name) for name in each.groups})
     sentences.append(methods.software(study.seed, releases, used))
     return sentences, methods.references(sentences, described)
 

@@ -1,7 +1,6 @@
 """The trees of a lone matrix, as its jobs store them for the figures and the report."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -9,12 +8,12 @@ import numpy as np
 from cladebench.compare.nodes import Nodes
 from cladebench.core.captions import NodeSupports
 from cladebench.core.consensus import Consensus
-from cladebench.core.rooting import RootedTree, root_on
 from cladebench.core.tree import side_without
 from cladebench.formats.results import consensus_from, consensus_values, read_versioned_json
 from cladebench.study.plan import Plan
 from cladebench.study.questions import named_groups
-from cladebench.tables.diagnoses import APOMORPHIES
+from cladebench.tables.diagnoses import APOMORPHIES, REDUCED_APOMORPHIES
+from cladebench.tables.placement import ANALYSES
 from cladebench.workflow.stages.loading import StoredFiles
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 # Within trees/MATRIX/
 DRAWINGS, CONSTRAINED = "drawings.json", "constrained/drawings.json"
 ANCESTRAL_STATES, FOCAL_PLACES = "ancestors.json", "places.json"
-WHOLE = ""  # the form of a consensus that is not collapsed or reduced
+WHOLE, REDUCED = "", ".reduced"  # two forms of a consensus
 
 
 class StoredTree(NamedTuple):
@@ -60,6 +59,9 @@ class StoredTrees:
         whole = {method: forms[WHOLE].consensus for method, forms in self.forms.items()}
         self.taxa = next(iter(whole.values())).taxa
         self.nodes = Nodes(whole, self.drawings["outgroup"], named_groups(self.settings, self.taxa))
+        for method, pruned in self.drawings["wildcards"].items():
+            if pruned:
+                self.nodes.include(self.forms[method][REDUCED].consensus)
 
     def read(self, file: str) -> dict[str, Any]:
         return read_versioned_json(self.stored[f"trees/{self.matrix}/{file}"])
@@ -68,22 +70,23 @@ class StoredTrees:
     def focal(self) -> Sequence[str]:
         return self.settings.expanded(self.settings.focal)
 
-    def rooted(self, consensus: Consensus) -> RootedTree:
-        """A tree of all or some of the taxa, rooted on those of the outgroup that it has."""
-        names = (self.taxa[taxon] for taxon in self.nodes.outgroup)
-        outgroup = [consensus.taxa.index(name) for name in names if name in consensus.taxa]
-        return root_on(consensus.tree(), outgroup or [0])
-
     def supports(self, consensus: Consensus) -> NodeSupports:
         """The supports that the study chooses or, if the tree has none of those, its usual ones."""
         chosen = NodeSupports.of(consensus, self.plan.study.figures.supports)
         return chosen if chosen.names else NodeSupports.of(consensus)
 
-    @cached_property
-    def apomorphies(self) -> "DataFrame":
-        """The table, with the `split` of each row's branch."""
-        table, n = self.stored.table(APOMORPHIES, self.matrix), len(self.taxa)
-        splits: dict[Any, int] = {number: split for split, number in self.nodes.numbers.items()}
-        splits |= {name: side_without(1 << tip, n) for tip, name in enumerate(self.taxa)}
-        branches = [splits[row.taxon or row.node] for row in table.itertuples()]
-        return table.assign(split=np.array(branches, object))
+    def apomorphies(self, method: str, form: str = WHOLE) -> "DataFrame":
+        """A method's rows for its whole or reduced tree, with the `split` of each one's branch."""
+        table = self.stored.table(
+            APOMORPHIES if form == WHOLE else REDUCED_APOMORPHIES, self.matrix
+        )
+        rows, tree = table[table.method == method], self.forms[method][form].consensus
+        splits: dict[Any, int] = {n: split for split, n in self.nodes.numbers_on(tree).items()}
+        splits |= {name: side_without(1 << t, len(tree.taxa)) for t, name in enumerate(tree.taxa)}
+        branches = [splits[row.taxon or row.node] for row in rows.itertuples()]
+        return rows.assign(split=np.array(branches, object))
+
+    def warning(self, method: str | None) -> str:
+        """What must follow the name of a method that did not converge."""
+        rows = self.stored.table(ANALYSES, self.matrix)
+        return " (NOT CONVERGED)" if rows[rows.method == method].converged.eq(False).any() else ""

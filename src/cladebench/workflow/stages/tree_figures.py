@@ -7,11 +7,10 @@ from matplotlib.figure import Figure
 
 from cladebench.compare.attachments import on_consensus
 from cladebench.compare.wildcards import LIKELY_PLACE
-from cladebench.core.captions import NodeSupports
 from cladebench.core.consensus import Consensus
 from cladebench.core.names import find_taxa
-from cladebench.core.tree import members, renumbered, side_without, taxon_set
-from cladebench.core.words import counted
+from cladebench.core.tree import members, renumbered
+from cladebench.core.words import counted, joined
 from cladebench.figures.apomorphy_marks import Change, apomorphy_marks
 from cladebench.figures.clade_grid import GridMethod, clade_grid
 from cladebench.figures.placement_marks import placement_marks
@@ -25,6 +24,7 @@ from cladebench.workflow.stages.stored_trees import (
     ANCESTRAL_STATES,
     CONSTRAINED,
     FOCAL_PLACES,
+    REDUCED,
     WHOLE,
     StoredTree,
     StoredTrees,
@@ -57,8 +57,8 @@ class TreeArtist:
 
     def _style(self, consensus: Consensus) -> TreeStyle:
         taxa, chosen = self.trees.taxa, self.settings.label_groups
-        present = taxon_set(map(taxa.index, consensus.taxa))
-        clades = set(self.trees.rooted(consensus).tree.clades())
+        present = self.nodes.taxa_of(consensus)
+        clades = set(self.nodes.root(consensus).tree.clades())
         groups = {
             name: [taxa[taxon] for taxon in members(group)]
             for name, group in self.nodes.named.items()
@@ -69,8 +69,13 @@ class TreeArtist:
 
     def _draw(self, consensus: Consensus, title: str, **more: Any) -> Figure:
         more.setdefault("numbers", self.nodes.numbers_on(consensus))
-        style = self._style(consensus)
-        return tree_figure(self.trees.rooted(consensus), style=style, title=title, **more)
+        rooted, style = self.nodes.root(consensus), self._style(consensus)
+        names = [self.trees.taxa[taxon] for taxon in self.nodes.stray]
+        names += (consensus.taxa[taxon] for taxon in members(rooted.stray))
+        if names:
+            note = f"Of the outgroup, the root leaves out {joined(names)}."
+            more["key"] = f"{more.get('key', '')} {note}".strip()
+        return tree_figure(rooted, style=style, title=title, **more)
 
     def _consensus(self, tree: StoredTree, **more: Any) -> Figure:
         if not self.settings.node_numbers:
@@ -89,8 +94,8 @@ class TreeArtist:
     def reduced(self, method: str) -> Figure | None:
         if not (pruned := self.trees.drawings["wildcards"].get(method)):
             return None
-        consensus, caption = self.trees.forms[method][".reduced"]
-        rooted, wildcards = self.trees.rooted(consensus), []
+        consensus, caption = self.trees.forms[method][REDUCED]
+        rooted, wildcards = self.nodes.root(consensus), []
         for each in pruned:
             places = on_consensus((int(place, 16) for place in each["places"]), rooted)
             wildcards.append(Wildcard([self.trees.taxa[taxon] for taxon in each["taxa"]], *places))
@@ -123,7 +128,9 @@ class TreeArtist:
 
     def clades(self) -> Figure | None:
         methods = [
-            GridMethod(method, set(tree.splits), self.trees.supports(tree))
+            GridMethod(
+                method + self.trees.warning(method), set(tree.splits), self.trees.supports(tree)
+            )
             for method, forms in self.trees.forms.items()
             for tree in [forms[WHOLE].consensus]
         ]
@@ -136,19 +143,21 @@ class TreeArtist:
             self.nodes.numbers, methods, names=names, width=self.settings.width, title=title
         )
 
-    def apomorphies(self, method: str, changes: str) -> Figure | None:
-        rows = self.trees.apomorphies
-        rows = rows[(rows.method == method) & rows[changes].astype(bool)]
+    def apomorphies(self, method: str, changes: str, reduced: bool = False) -> Figure | None:
+        form = REDUCED if reduced else WHOLE
+        rows = self.trees.apomorphies(method, form)
+        rows = rows[rows[changes].astype(bool)]
         if rows.empty:
             return None
         by_split: dict[int, list[Change]] = {}
         for row in rows.itertuples():
             by_split.setdefault(row.split, []).append(Change(row.character, row.state, row.unique))
-        consensus, caption = self.trees.forms[method][WHOLE]
+        consensus, caption = self.trees.forms[method][form]
         key = "They are optimised on the fully resolved consensus."
         if method in self.trees.plan.searches:
             on_all = changes == "unambiguous"
-            key = f"They hold on {'every' if on_all else 'one'} most parsimonious tree."
+            key = f"They hold on {'every' if on_all else 'one'} most parsimonious tree"
+            key += ", once the wildcards are pruned from it." if reduced else "."
         title = f"{_CHANGES[changes]} changes on the {_lower(caption).removeprefix('the ')}"
         return self._draw(consensus, title, marks=apomorphy_marks(by_split), key=key)
 
@@ -188,17 +197,10 @@ class TreeArtist:
             "The rest of the tree was free to change, so a sister may have moved." if search else ""
         )
         if shares:
+            sampler = stored["posterior_from"] + self.trees.warning(stored["posterior_from"])
             key += (
-                f" Probabilities are from {stored['posterior_from']}; places that this tree lacks "
+                f" Probabilities are from {sampler}; places that this tree lacks "
                 f"have {max(0, 1 - sum(shares.values())):.2f} in all."
             )
-        others = ((1 << len(taxa)) - 1) ^ (1 << tip)
-        numbers = {
-            side_without(renumbered(clade, others), len(host.taxa)): self.nodes.numbers[split]
-            for split, clade in self.nodes.clades.items()
-            if not clade >> tip & 1
-        }
         title = f"Every place for {taxa[tip]} on {tree}"
-        return self._draw(
-            host, title, marks=marks, key=key, numbers=numbers, supports=NodeSupports()
-        )
+        return self._draw(host, title, marks=marks, key=key)
