@@ -185,7 +185,7 @@ def test_costs_and_gaps_survive_storing_and_export(seed, tmp_path):
 
 def test_a_stored_analysis_depends_on_just_what_its_engine_sees():
     def key(source, gaps="missing"):
-        return question_key(engine_for(ParsimonySettings(gaps=gaps)), Task(read(source)), 0, None)
+        return question_key(engine_for(ParsimonySettings(gaps=gaps)), Task(read(source)), None)
 
     plain = nexus()
     assert (

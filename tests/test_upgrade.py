@@ -96,7 +96,7 @@ def test_nor_after_an_edit_that_changes_no_score(root, evidence):
         ("figures:", "keep_trees: 4\nfigures:", "analyses/simulated/mk/batch-001", False),
         ("replicates: 50", "replicates: 51", PLAIN.format("equal"), False),
         ("rate: 0.2", "rate: 0.3", "analyses/simulated/mk/batch-001", False),
-        ("    groups:", "    outgroup: f\n    groups:", PLAIN.format("mk"), False),
+        ("    groups:", "    outgroup: f\n    groups:", PLAIN.format("mk"), True),
         ("pair: [c, d]", "pair: [c, d], unused: [a, b]", APART.format("mk"), True),
         ("pair: [c, d]", "pair: [c, e]", APART.format("mk"), False),
         ("pair: [c, d]", "pair: [c, e]", APART.format("equal"), False),
