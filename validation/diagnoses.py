@@ -4,6 +4,7 @@ The first table has the number of distinct results of five seeds on Anquetin11, 
 The second compares the cost of some places with the best of three full attempts at each.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,7 +18,7 @@ from cladebench.core.constraints import Constraint
 from cladebench.core.rooting import root_on
 from cladebench.core.tree import is_trivial, restored
 from cladebench.diagnosis.ancestors import ancestral_states
-from cladebench.diagnosis.apomorphies import apomorphy_rows, evidence_of
+from cladebench.diagnosis.apomorphies import Evidence, apomorphy_rows, evidence_of
 from cladebench.diagnosis.placements import placements
 from cladebench.engines.parsimony.coding import Columns
 from cladebench.engines.parsimony.places import place_costs
@@ -46,7 +47,12 @@ def results(seed):
     wildcards = find_wildcards(task.matrix, found, PLAIN)
     reduced = root_on(wildcards.consensus.tree(), [0])
     marks = (on_consensus(places, reduced) for places in wildcards.places)
+    left = [task.matrix.taxa.index(name) for name in wildcards.consensus.taxa]
+    matrix = replace(task.matrix.part(left), taxa=wildcards.consensus.taxa)
+    numbers = {split: split for split in wildcards.consensus.splits}
+    without = apomorphy_rows(matrix, Evidence.of(wildcards.trees, PLAIN), reduced, numbers)
     return {
+        "Changes without wildcards": {tuple(row.values()) for row in without if row["unambiguous"]},
         "Unambiguous changes": {tuple(row.values()) for row in rows if row["unambiguous"]},
         "Ancestral states": set(ancestral_states(ENGINE, task, found, rooted, TRACED)),
         "Wildcards' places": {

@@ -24,7 +24,9 @@ LEAST_GAIN = 2  # groups, net of those that go with the taxa: one is not worth a
 LIKELY_PLACE = (
     0.05  # the share of a sample in which a wildcard must be somewhere, to be shown there
 )
-_MOST_PRUNED = 3000  # distinct trees on which the reduced consensus is diagnosed
+_MOST_PRUNED = (
+    2000  # distinct trees, known and newly met, on which the reduced consensus is diagnosed
+)
 _MOST_CHOICES = 6  # of the taxa; after that, refuted groups are only dropped
 _MOST_SAMPLES = 500  # that choose the taxa; they give a group's share to within about 4 points
 _LEAST_SHARE = 0.35  # of those, for a group to be counted in the whole sample
@@ -186,6 +188,5 @@ def find_wildcards(
     ]
     if not criterion:
         return Wildcards(wildcards, consensus, places)
-    return Wildcards(
-        wildcards, consensus, places, pruned_trees(analysis.all_trees + trees, left, _MOST_PRUNED)
-    )
+    known, others = (pruned_trees(each, left, _MOST_PRUNED) for each in (analysis.all_trees, trees))
+    return Wildcards(wildcards, consensus, places, known + others)

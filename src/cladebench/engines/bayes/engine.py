@@ -117,7 +117,7 @@ class Bayes(Engine[BayesSettings]):
                 f"{rates}, {_STATES[settings.states]}, and {_PRIORS[settings.priors]}."
             )
             yield "It took any inapplicable cell as missing."
-            if kinds := [_CODINGS[coding] for coding in used["coding"] if coding != "all"]:
+            if kinds := [words for coding, words in _CODINGS.items() if coding in used["coding"]]:
                 yield (
                     f"The likelihood was conditioned on characters being {' or '.join(kinds)}"
                     f"{_CORRECTIONS[settings.model.correction]}."

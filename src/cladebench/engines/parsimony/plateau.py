@@ -63,6 +63,7 @@ class Plateau:
     def __init__(self, task: Task, analysis: Analysis, criterion: Criterion) -> None:
         assert analysis.trees is not None and isinstance(analysis.facts, SearchSummary)
         self.task, self.criterion, self.kept = task, criterion, analysis.trees
+        self._known = analysis.all_trees
         self._all_kept = analysis.facts.all_trees_kept
         weights = np.where(task.matrix.active, task.matrix.weights, 1)
         excluded = ParsimonyCharacters.of(task.matrix, criterion).undefined
@@ -133,17 +134,17 @@ class Plateau:
         return Consensus(forest.taxa, tuple(table.spell(chosen)), {TREE_SHARE: shares[chosen]})
 
     def varied(self, count: int) -> list[np.ndarray]:
-        """So many of the kept trees, each with the most splits that those before it lack.
+        """So many of the known trees, each with the most splits that those before it lack.
 
         Kept trees are mostly neighbours, and this picks out the islands. Trees may recur.
         """
-        table = SplitTable.of(self.kept)
+        table = SplitTable.of(self._known)
         uses = np.zeros(len(table.origins))
         chosen = []
         for _ in range(count):
             index = np.argmax((1 / (1 + uses) ** 2)[table.numbers].sum(axis=1))
             uses[table.numbers[index]] += 1
-            chosen.append(self.trees[index])
+            chosen.append(kernel_tree(self._known[int(index)]))
         return chosen
 
     # Searches, which can cross to another island
