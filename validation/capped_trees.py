@@ -13,6 +13,7 @@ from benchmarks.common import cpu_time, reference, show
 from cladebench import ParsimonySettings, read_matrix, search
 from cladebench.compare.wildcards import find_wildcards
 from cladebench.core.matrix import Matrix
+from cladebench.engines.parsimony.challenges import checked
 from cladebench.engines.parsimony.synapomorphies import synapomorphies
 from cladebench.engines.parsimony.tables import parsimony_tables
 from cladebench.engines.protocol import Task
@@ -20,7 +21,7 @@ from cladebench.models.criterion import Criterion
 
 HEADINGS = (
     *("Matrix", "Seed", "Search, s", "Groups", "Changes on kept trees", "Changes listed"),
-    *("Tables, s", "Taxa pruned", "Groups then", "Wildcards, s"),
+    *("Challenges, s", "Taxa pruned", "Groups then", "Wildcards, s"),
 )
 
 
@@ -29,7 +30,8 @@ def analyse(name, matrix, seed, max_trees=1000):
     task, criterion = Task(matrix, seed=seed), Criterion()
     settings = ParsimonySettings(support=[], max_trees=max_trees)
     found, searching = cpu_time(search, matrix, settings, seed=seed)
-    tables, tabling = cpu_time(parsimony_tables, task, found, criterion, 0)
+    found, tabling = cpu_time(checked, task, found, criterion)
+    tables = parsimony_tables(task, found, criterion, 0)
     wildcards, pruning = cpu_time(find_wildcards, matrix, found, criterion)
     splits, changes = found.consensus.splits, tables["synapomorphies.tsv"]
     row = [name, seed, searching, len(splits), len(synapomorphies(matrix, found.trees, splits))]
