@@ -50,7 +50,9 @@ def results(seed):
     left = [task.matrix.taxa.index(name) for name in wildcards.consensus.taxa]
     matrix = replace(task.matrix.part(left), taxa=wildcards.consensus.taxa)
     numbers = {split: split for split in wildcards.consensus.splits}
-    without = apomorphy_rows(matrix, Evidence.of(wildcards.trees, PLAIN), reduced, numbers)
+    without = apomorphy_rows(
+        matrix, Evidence.of(wildcards.optimal_trees(found), PLAIN), reduced, numbers
+    )
     return {
         "Changes without wildcards": {tuple(row.values()) for row in without if row["unambiguous"]},
         "Unambiguous changes": {tuple(row.values()) for row in rows if row["unambiguous"]},

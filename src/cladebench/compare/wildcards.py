@@ -21,12 +21,8 @@ from cladebench.engines.protocol import Engine, Task
 from cladebench.models.criterion import Criterion
 
 LEAST_GAIN = 2  # groups, net of those that go with the taxa: one is not worth a second tree
-LIKELY_PLACE = (
-    0.05  # the share of a sample in which a wildcard must be somewhere, to be shown there
-)
-_MOST_PRUNED = (
-    2000  # distinct trees, known and newly met, on which the reduced consensus is diagnosed
-)
+LIKELY_PLACE = 0.05  # of a sample: a wildcard is shown wherever it is in at least this share
+_MOST_PRUNED = 2000  # distinct trees, of those known and of those met, for a reduced diagnosis
 _MOST_CHOICES = 6  # of the taxa; after that, refuted groups are only dropped
 _MOST_SAMPLES = 500  # that choose the taxa; they give a group's share to within about 4 points
 _LEAST_SHARE = 0.35  # of those, for a group to be counted in the whole sample
@@ -45,20 +41,30 @@ class Wildcards(NamedTuple):
     places
         For each of `pruned`, the edges on which some optimal tree, or 5% of a sample, has it. They
         are splits of the remaining taxa, as those are numbered in `consensus`, which may lack them.
-    trees
-        For parsimony, distinct optimal trees of the remaining taxa, from all over the islands.
+    met
+        For parsimony, the optimal trees that the search for wildcards met, with all their taxa.
     """
 
     pruned: list[int]
     consensus: Consensus
     places: Sequence[Sequence[int]] = ()
-    trees: Forest | None = None
+    met: Forest | None = None
+
+    def _remaining(self, n_taxa: int) -> int:
+        return ((1 << n_taxa) - 1) ^ sum(self.pruned)
+
+    def optimal_trees(self, analysis: Analysis) -> Forest:
+        """Distinct optimal trees of the remaining taxa, from all over the islands."""
+        assert self.met is not None
+        left = self._remaining(len(self.met.taxa))
+        known, met = (pruned_trees(f, left, _MOST_PRUNED) for f in (analysis.all_trees, self.met))
+        return known + met
 
     def with_supports(self, engine: Engine, task: Task, analysis: Analysis) -> "Wildcards":
         """These, with whatever supports the engine can give the reduced consensus."""
         if not self.pruned:
             return self
-        remaining = ((1 << task.matrix.n_taxa) - 1) ^ sum(self.pruned)
+        remaining = self._remaining(task.matrix.n_taxa)
         supported = engine.reduced_supports(task, analysis, self.consensus, remaining)
         return self._replace(consensus=supported)
 
@@ -186,7 +192,4 @@ def find_wildcards(
         sorted(renumbered(place, left) for place, count in counts.items() if count >= least)
         for counts in attachments(trees, [members(each)[0] for each in wildcards], left)
     ]
-    if not criterion:
-        return Wildcards(wildcards, consensus, places)
-    known, others = (pruned_trees(each, left, _MOST_PRUNED) for each in (analysis.all_trees, trees))
-    return Wildcards(wildcards, consensus, places, known + others)
+    return Wildcards(wildcards, consensus, places, trees if criterion else None)

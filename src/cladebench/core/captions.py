@@ -10,8 +10,12 @@ from cladebench.core.support import TREE_SHARE, Scale, Support
 from cladebench.core.words import counted
 
 ABSENT = "\N{EN DASH}"
-_OUTSIDE_NAMES = {"ufboot": "ultrafast bootstrap", "alrt": "SH-aLRT", "sh-alrt": "SH-aLRT"}
-_OTHER_NAMES = _OUTSIDE_NAMES | {TREE_SHARE: "percentage of the trees"}
+_OTHER_NAMES = {
+    "ufboot": "ultrafast bootstrap",
+    "alrt": "SH-aLRT",
+    "sh-alrt": "SH-aLRT",
+    TREE_SHARE: "percentage of the trees",
+}
 
 
 def weighting(facts: SearchSummary) -> str:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from cladebench.compare.attachments import attachments
 from cladebench.compare.nodes import Nodes
 from cladebench.core.consensus import Consensus
-from cladebench.core.rooting import root_on
 from cladebench.core.tree import Forest, Tree, canonical_side, members, renumbered, restored
 from cladebench.formats.tables import taxon_list
 from cladebench.tables.table import Row
@@ -52,10 +51,10 @@ def placements(
     costs_of: gives the extra score of some places. sample: trees from a posterior.
     """
     name, others = tree.taxa[taxon], ((1 << tree.n_taxa) - 1) ^ (1 << taxon)
-    host, left = tree.without([name]), members(others)
-    outgroup = [each for each in nodes.outgroup if each != taxon] or left[:1]
-    rooted = root_on(host, [left.index(each) for each in outgroup])
-    clades = [restored(clade, others) for clade in rooted.tree.clades()[:-1]]
+    pruned = tree.without([name])
+    host = Consensus(pruned.taxa, tuple(sorted(pruned.splits())))
+    outgroup = [each for each in nodes.outgroup if each != taxon] or members(others)
+    clades = [restored(clade, others) for clade in nodes.root(host).tree.clades()[:-1]]
     on_tree = list(dict.fromkeys(canonical_side(clade, others) for clade in clades))
     [present] = attachments(Forest.of([tree], tree.taxa), [taxon], others)[0]
     posteriors: dict[int, float] = {}
@@ -84,5 +83,4 @@ def placements(
     def on_host(values: Mapping[int, float]) -> dict[int, float]:
         return {renumbered(place, others): values[place] for place in on_tree if place in values}
 
-    drawn = Consensus(host.taxa, tuple(sorted(host.splits())))
-    return Placements(drawn, renumbered(present, others), on_host(costs), on_host(posteriors), rows)
+    return Placements(host, renumbered(present, others), on_host(costs), on_host(posteriors), rows)

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from cladebench.core.characters import filled_range, observed_states
 from cladebench.core.matrix import Matrix
 from cladebench.core.splits import stem_ends
-from cladebench.core.tree import Forest, members
+from cladebench.core.tree import Forest
 from cladebench.engines.bayes.gamma import gamma_rates
-from cladebench.models.mk import MkModel, mk_characters, rate_matrix, transitions
+from cladebench.models.mk import MkModel, matrix_states, mk_characters, rate_matrix, transitions
 
 _VALUES_AT_ONCE = 4_000_000  # in an array of partial likelihoods
 _SHORTEST, _LEAST = 1e-12, 1e-48  # of a time and of a chance, so that no pattern is impossible
@@ -44,14 +43,6 @@ def node_probabilities(
         joint[:, node] /= joint[:, node].max(axis=(1, 3), keepdims=True)
     summed = joint.sum(axis=2)
     return np.asarray(summed / summed.sum(axis=-1, keepdims=True))
-
-
-def _own_states(matrix: Matrix, character: int, model: MkModel) -> list[int]:
-    """The matrix's state for each of the model's. A constant character's second one has none."""
-    seen = observed_states(matrix.cells[:, [character]])
-    if model.states == "highest-symbol":
-        return list(range(int(seen[0]).bit_length()))
-    return members(int((filled_range(seen) if matrix.ordered[character] else seen)[0]))
 
 
 def posterior_states(
@@ -91,7 +82,7 @@ def posterior_states(
             at_ancestors = each[np.arange(len(each))[:, None], nodes[rows]]
             sums += (at_ancestors * (nodes[rows] >= 0)[..., None, None]).sum(axis=0)
         for column, character in enumerate(read.columns[alike].tolist()):
-            names = [*_own_states(matrix, character, model), None]
+            names = [*matrix_states(matrix, character, model.states), None]
             for clade, total in zip(clades, sums[:, column], strict=True):
                 if total.any():
                     shares = (100 * total / total.sum()).tolist()

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cladebench.core.analysis import Analysis
-from cladebench.core.characters import filled_range, observed_states
 from cladebench.core.matrix import Matrix
 from cladebench.core.seeds import derive_seed
-from cladebench.core.tree import Forest, members, side_without
+from cladebench.core.tree import Forest, side_without
 from cladebench.formats.results import consensus_values
 from cladebench.formats.tables import taxon_list
 from cladebench.influence.fits import fit_rates, own_characters
 from cladebench.influence.maps import sample_histories
+from cladebench.models.mk import matrix_states
 from cladebench.tables.table import Row
 
 _DRAWS = 25  # histories on each tree
@@ -76,8 +76,7 @@ def map_character(matrix: Matrix, sample: Analysis, character: int, outgroup: in
                 "trees": trees,
             }
         )
-    seen = observed_states(matrix.cells[:, [character]])
-    states = members(int((filled_range(seen) if matrix.ordered[character] else seen)[0]))
+    states = matrix_states(matrix, character, "observed")
     drawing = {
         "name": matrix.labels.get(character, ""),
         "states": [matrix.state_name(character, state) for state in states],

@@ -16,6 +16,7 @@ from cladebench.core.characters import (
 from cladebench.core.errors import InputError
 from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.settings import Coding
+from cladebench.core.tree import members
 
 States = Literal["observed", "highest-symbol"]
 Correction = Literal["per-character", "per-class", "binary"]
@@ -134,6 +135,14 @@ def mk_characters(matrix: Matrix, states: States, coding: Coding) -> MkCharacter
     dropped = np.flatnonzero(matrix.active & ~usable)
     weights = matrix.weights[columns].astype(int)
     return MkCharacters(cells, counts, ordered & (counts > 2), weights, columns, dropped)
+
+
+def matrix_states(matrix: Matrix, character: int, states: States) -> list[int]:
+    """The matrix's state for each of the model's. A constant character's second one has none."""
+    seen = observed_states(matrix.cells[:, [character]])
+    if states == "highest-symbol":
+        return list(range(int(seen[0]).bit_length()))
+    return members(int((filled_range(seen) if matrix.ordered[character] else seen)[0]))
 
 
 def rate_matrix(states: int, ordered: bool) -> np.ndarray:

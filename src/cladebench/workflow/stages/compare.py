@@ -88,12 +88,15 @@ def _warn_of_strays(nodes: Nodes) -> None:
         warnings.warn(message, CladebenchWarning, stacklevel=1)
 
 
-def _reduced_apomorphies(lone: LoneMatrix, method: str, found: Wildcards) -> Iterator[Row]:
+def _reduced_apomorphies(
+    lone: LoneMatrix, method: str, analysis: Analysis, found: Wildcards
+) -> Iterator[Row]:
     """The changes on the optimal trees once the wildcards are pruned from them."""
-    if found.trees and (criterion := lone.engines[method].criterion):
+    if criterion := lone.engines[method].criterion:
         nodes, reduced = lone.nodes, found.consensus
         matrix = lone.question.matrix.part(members(nodes.taxa_of(reduced)))
-        evidence, numbers = Evidence.of(found.trees, criterion), nodes.numbers_on(reduced)
+        evidence = Evidence.of(found.optimal_trees(analysis), criterion)
+        numbers = nodes.numbers_on(reduced)
         rows = apomorphy_rows(
             replace(matrix, taxa=reduced.taxa), evidence, nodes.root(reduced), numbers
         )
@@ -127,7 +130,9 @@ def compare_methods(
                     reduced[REDUCED_GROUPS] += agreement.reduced_group_rows(
                         method, found.consensus, nodes
                     )
-                    reduced[REDUCED_APOMORPHIES] += _reduced_apomorphies(lone, method, found)
+                    reduced[REDUCED_APOMORPHIES] += _reduced_apomorphies(
+                        lone, method, analysis, found
+                    )
                 drawings["wildcards"][method] = [
                     {"taxa": members(taxa), "places": [f"{place:x}" for place in places]}
                     for taxa, places in zip(found.pruned, found.places, strict=True)
