@@ -190,6 +190,10 @@ class Engine(ABC, Generic[S]):
         """This engine, doing only the work that a comparison of hypotheses uses."""
         return self
 
+    def lighter(self) -> Self:
+        """This engine with the shorter runs that will do for each of many simulations."""
+        return self
+
     def supports(self) -> list[Support]:
         """The supports that its consensus has. The first is its main one."""
         return []

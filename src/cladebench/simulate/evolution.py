@@ -5,11 +5,11 @@ from importlib import import_module
 import numpy as np
 
 from cladebench.core.tree import Tree
-from cladebench.simulate.settings import SimulationSettings
+from cladebench.simulate.settings import EvolutionSettings
 
 
 def evolve(
-    tree: Tree, settings: SimulationSettings, states: int, ordered: bool, count: int, seed: int
+    tree: Tree, settings: EvolutionSettings, states: int, ordered: bool, count: int, seed: int
 ) -> np.ndarray:
     """Evolve some characters of one kind. Each file in `generators` has a function like this.
 
@@ -20,7 +20,7 @@ def evolve(
     states, ordered
         The characters' number of states, and whether they step between neighbouring ones.
     count
-        How many characters to make. They must come in random order, since some go unused.
+        How many characters to make. The first must be like the last, since some go unused.
     seed
         The only source of randomness.
 

@@ -11,12 +11,12 @@ import pyvolve
 
 from cladebench.core.tree import Tree
 from cladebench.models.mk import transitions
-from cladebench.simulate.settings import SimulationSettings
+from cladebench.simulate.settings import EvolutionSettings
 
 _NO_LENGTH = 1e-8  # pyvolve draws nothing on a branch this short
 
 
-def gamma_options(settings: SimulationSettings) -> dict[str, Any]:
+def gamma_options(settings: EvolutionSettings) -> dict[str, Any]:
     """The arguments of `pyvolve.Model` for rates among characters."""
     return {"alpha": settings.gamma_shape, "num_categories": settings.gamma_categories}
 
@@ -35,9 +35,11 @@ def _draw(cumulative: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.asarray((cumulative[:, :-1] < rng.random((len(cumulative), 1))).sum(axis=1))
 
 
-def draw_states(tree: Tree, model: pyvolve.Model, rate: float, count: int, seed: int) -> np.ndarray:
+def draw_states(
+    tree: Tree, model: pyvolve.Model, rate: float | None, count: int, seed: int
+) -> np.ndarray:
     """uint8 (nodes, count): the state of every node of a tree, with its lengths times `rate`."""
-    assert tree.lengths is not None
+    assert tree.lengths is not None and rate
     rng = np.random.default_rng(seed)
     category = _categories(model, count, seed)
     frequencies, rates = np.array(model.params["state_freqs"]), np.array(model.rate_factors)

@@ -20,6 +20,7 @@ from cladebench.formats.stored_matrix import matrix_digest
 from cladebench.models.mk import MkModel, mk_characters, refuse_step_matrices
 
 _SAMPLER = "cladebench.engines.bayes.sampler"
+_LIGHT_ASDSF, _LIGHT_ESS, _LIGHT_PSRF = 0.05, 50.0, 1.1  # the targets for a simulation
 _USUAL_SWEEPS = 400  # for each taxon
 # What the per-character correction multiplies time and memory by, when cells are missing
 _CORRECTION_COST = {"all": 1, "variable": 2, "informative": 6}
@@ -80,6 +81,16 @@ class Bayes(Engine[BayesSettings]):
     @property
     def constraints(self) -> ConstraintSettings:
         return self.settings.constraints
+
+    def lighter(self) -> Self:
+        """A run of fixed length is left as it is, but for the targets that it is checked by."""
+        settings = self.settings
+        return self.with_settings(
+            runs=2,
+            asdsf=max(settings.asdsf, _LIGHT_ASDSF),
+            ess=min(settings.ess, _LIGHT_ESS),
+            psrf=max(settings.psrf, _LIGHT_PSRF),
+        )
 
     def supports(self) -> list[Support]:
         return [POSTERIOR, POSTERIOR_COMPATIBLE]

@@ -11,15 +11,15 @@ _TABLE_POINTS = 2048
 _TABLE_MARGIN = 0.1  # in log units, since interpolation reads two points on each side
 
 
-def gamma_rates(shapes: np.ndarray | float) -> np.ndarray:
-    """(..., 4): the mean rate in each quarter of a gamma distribution whose mean is 1.
+def gamma_rates(shapes: np.ndarray | float, categories: int = CATEGORIES) -> np.ndarray:
+    """(..., categories): the mean rate in each equally likely part of a gamma whose mean is 1.
 
     >>> gamma_rates(0.7).round(4).tolist()
     [0.0742, 0.3635, 0.9249, 2.6374]
     """
     shape = np.asarray(shapes, float)[..., None]
-    cuts = gammaincinv(shape, np.linspace(0, 1, CATEGORIES + 1))
-    return np.asarray(CATEGORIES * np.diff(gammainc(shape + 1, cuts), axis=-1))
+    cuts = gammaincinv(shape, np.linspace(0, 1, categories + 1))
+    return np.asarray(categories * np.diff(gammainc(shape + 1, cuts), axis=-1))
 
 
 @cache

@@ -35,6 +35,7 @@ _GAPS = {
     "state": "as a state",
     "inapplicable": "as inapplicable (Brazeau et al. 2019)",
 }
+_LIGHT = {"replicates": 100, "hits": 3, "max_trees": 100}  # the most, for a simulation
 _INAPPLICABLE_COST = 3  # times the work of a search with gaps as missing
 
 
@@ -82,6 +83,10 @@ class Parsimony(Engine[ParsimonySettings]):
     def under_hypothesis(self) -> Self:
         """Only the scores and the trees are compared."""
         return self.with_settings(support=())
+
+    def lighter(self) -> Self:
+        names = [name for name in _LIGHT if name != "hits" or not self.outside]
+        return self.with_settings(**{n: min(getattr(self.settings, n), _LIGHT[n]) for n in names})
 
     def supports(self) -> list[Support]:
         found = []

@@ -5,17 +5,17 @@ import pyvolve
 
 from cladebench.core.tree import Tree
 from cladebench.simulate.markov import draw_states, gamma_options
-from cladebench.simulate.settings import SimulationSettings
+from cladebench.simulate.settings import EvolutionSettings
 
 
-def pyvolve_model(settings: SimulationSettings) -> pyvolve.Model:
+def pyvolve_model(settings: EvolutionSettings) -> pyvolve.Model:
     frequencies = np.array([settings.frequencies[base] for base in ("A", "C", "G", "T")])
     parameters = {"kappa": settings.kappa, "state_freqs": frequencies / frequencies.sum()}
     return pyvolve.Model("nucleotide", parameters, **gamma_options(settings))
 
 
 def evolve(
-    tree: Tree, settings: SimulationSettings, states: int, ordered: bool, count: int, seed: int
+    tree: Tree, settings: EvolutionSettings, states: int, ordered: bool, count: int, seed: int
 ) -> np.ndarray:
     """See `evolution.evolve`. The characters are always binary."""
     bases = draw_states(tree, pyvolve_model(settings), settings.rate, count, seed)

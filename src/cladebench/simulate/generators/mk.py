@@ -11,10 +11,10 @@ from cladebench.core.matrix import SYMBOLS
 from cladebench.core.tree import Tree
 from cladebench.models.mk import rate_matrix
 from cladebench.simulate.markov import draw_states, gamma_options
-from cladebench.simulate.settings import SimulationSettings
+from cladebench.simulate.settings import EvolutionSettings
 
 
-def pyvolve_model(settings: SimulationSettings, states: int, ordered: bool) -> pyvolve.Model:
+def pyvolve_model(settings: EvolutionSettings, states: int, ordered: bool) -> pyvolve.Model:
     custom = {"matrix": rate_matrix(states, ordered), "code": list(SYMBOLS[:states])}
     with contextlib.redirect_stdout(io.StringIO()):
         return pyvolve.Model(
@@ -23,7 +23,7 @@ def pyvolve_model(settings: SimulationSettings, states: int, ordered: bool) -> p
 
 
 def evolve(
-    tree: Tree, settings: SimulationSettings, states: int, ordered: bool, count: int, seed: int
+    tree: Tree, settings: EvolutionSettings, states: int, ordered: bool, count: int, seed: int
 ) -> np.ndarray:
     """See `evolution.evolve`."""
     return draw_states(tree, pyvolve_model(settings, states, ordered), settings.rate, count, seed)
