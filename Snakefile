@@ -15,6 +15,7 @@ include: "rules/matrices.smk"
 include: "rules/infer.smk"
 include: "rules/score.smk"
 include: "rules/compare.smk"
+include: "rules/trust.smk"
 include: "rules/report.smk"
 include: "rules/current.smk"
 

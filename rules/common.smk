@@ -122,9 +122,9 @@ def shown(wildcards):
         return schedule().showing(wildcards.path)
 
 
-def any_of(methods):
-    """A regular expression for the folders of some methods."""
-    return "|".join(re.escape(slug(name)) for name in methods) or "(?!)"
+def any_of(names):
+    """A regular expression for the folders of some methods or datasets."""
+    return "|".join(re.escape(slug(name)) for name in names) or "(?!)"
 
 
 def captions(wildcards):

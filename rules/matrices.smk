@@ -1,6 +1,7 @@
 # Makes matrices/DATASET/BATCH/, from the settings or from the user's files.
 
 MATRICES = Jobs("matrices")
+IMITATIONS = [each.name for each in STUDY.plan.datasets.values() if each.imitates]
 
 
 rule prepare_matrices:
@@ -15,6 +16,8 @@ rule prepare_matrices:
         MATRICES.log,
     benchmark:
         MATRICES.benchmark
+    wildcard_constraints:
+        dataset=f"(?!(?:{any_of(IMITATIONS)})/)[^/]+",
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,

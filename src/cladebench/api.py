@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from cladebench.compare.counts import Counts
+    from cladebench.compare.information import Bits
 
 
 def _analyse(matrix: Matrix, settings: MethodSettings, seed: int, threads: int) -> Analysis:
@@ -122,6 +123,32 @@ def score(tree: Tree, reference: Tree, *, shared: bool = False) -> "dict[str, Co
     return Reference(reference).counts(tree)
 
 
+def clustering_information(tree: Tree, reference: Tree, *, shared: bool = False) -> "Bits":
+    """How many bits of clustering information (Smith 2020) a tree shares with a reference.
+
+    Parameters
+    ----------
+    tree, reference, shared
+        As for `score`.
+
+    Returns
+    -------
+    The mutual information `s`, the rest of the tree's own `d`, and how much less it has than the
+    reference, `r`. The clustering information distance is 2d + r.
+
+    Examples
+    --------
+    >>> tree, star = parse_trees("((a,b),(c,d)); (a,b,c,d);")
+    >>> clustering_information(star, tree)
+    Bits(s=0.0, d=0.0, r=1.0)
+    """
+    from cladebench.compare.counts import Reference, on_shared_tips
+
+    if shared:
+        tree, reference = on_shared_tips(tree, reference)
+    return Reference(reference).information(tree)
+
+
 def length(
     matrix: Matrix,
     trees: Tree | Iterable[Tree],
@@ -178,7 +205,7 @@ def simulate_matrix(tree: Tree, settings: SimulationSettings, *, seed: int = 1) 
 
     Returns
     -------
-    A matrix with a row for each tip.
+    A matrix with a row for each tip that is not deleted.
 
     Examples
     --------
@@ -188,8 +215,7 @@ def simulate_matrix(tree: Tree, settings: SimulationSettings, *, seed: int = 1) 
     """
     from cladebench.simulate import matrices, trees
 
-    copied = settings.missing and settings.missing.matrix
-    source = read_matrix(copied) if copied else None
+    source = read_matrix(settings.source) if settings.source else None
     return matrices.simulate_matrix(trees.with_lengths(tree), settings, seed, source)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from cladebench.compare import summaries, verdict
-from cladebench.compare.counts import UNITS
+from cladebench.compare.counts import INFORMATION, UNITS
 from cladebench.compare.scores import Scores
 from cladebench.compare.series import Series
 from cladebench.core.support import NO_SUPPORT, POSTERIOR, POSTERIOR_COMPATIBLE
@@ -13,7 +13,8 @@ from cladebench.tables.table import Row, Table
 
 def _is_matched(series: Series) -> bool:
     """Accuracy is given for each main series, but for a posterior below 50% too."""
-    return series.support == POSTERIOR_COMPATIBLE or (series.main and series.support != POSTERIOR)
+    whole = series.support == POSTERIOR_COMPATIBLE or (series.main and series.support != POSTERIOR)
+    return whole and series.unit != INFORMATION
 
 
 def _is_calibrated(series: Series) -> bool:

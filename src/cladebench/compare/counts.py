@@ -1,4 +1,4 @@
-"""How many quartets and splits a tree shares with a reference. Trees are compared unrooted."""
+"""How much a tree shares with a reference, in each unit. Trees are compared unrooted."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cladebench.compare.information import Bits, Clustering
 from cladebench.compare.quartet_kernels import (
     LANES,
     LAYOUT_ROWS,
@@ -23,7 +24,8 @@ from cladebench.core.errors import InputError
 from cladebench.core.names import positions_among
 from cladebench.core.tree import Tree, compatible
 
-UNITS = ("quartets", "splits")
+COUNTED_UNITS, INFORMATION = ("quartets", "splits"), "information"
+UNITS = (*COUNTED_UNITS, INFORMATION)
 _TABLE_SIZE = 100_000  # tips times claims counted at once, to stay in the processor's cache
 _LEAST_BATCH = 15  # claims, so that walking a large tree is shared among several vectors
 _CLAIMS_PER_TIP = 3  # enough for a binary tree; one with polytomies may need more
@@ -86,6 +88,10 @@ class Reference:
     def splits(self) -> set[int]:
         return self.tree.splits()
 
+    @cached_property
+    def _clustering(self) -> Clustering:
+        return Clustering(self.tree)
+
     def _quartets(self, tree: Tree, kept: np.ndarray) -> np.ndarray:
         """int64 (collapses, 2): s and d, for bool (collapses, nodes) edges that remain."""
         nodes, width = len(tree.parent), self._claims.shape[3]
@@ -112,12 +118,15 @@ class Reference:
         return Counts(s, d, max(tree.n_taxa - 3, 0) - len(splits), len(others) - d)
 
     def counts(self, tree: Tree) -> dict[str, Counts]:
-        """The counts in each of UNITS."""
+        """The counts in each of COUNTED_UNITS."""
         tree = tree.with_taxa(self.taxa, "the reference")
-        return dict(zip(UNITS, (self.quartets(tree), self.split_counts(tree)), strict=True))
+        return dict(zip(COUNTED_UNITS, (self.quartets(tree), self.split_counts(tree)), strict=True))
+
+    def information(self, tree: Tree) -> Bits:
+        return self._clustering.bits(tree.with_taxa(self.taxa, "the reference"))
 
     def series(self, consensus: Consensus, kept: np.ndarray) -> np.ndarray:
-        """int64 (collapses, units, 3): s, d and r against a binary reference with the same taxa.
+        """(collapses, units, 3): s, d and r against a binary reference with the same taxa.
 
         kept: bool (collapses, splits), the consensus's splits that each collapse keeps.
         """
@@ -127,10 +136,11 @@ class Reference:
         edges = np.zeros((len(kept), len(tree.parent)), bool)
         edges[:, [nodes[split] for split in consensus.splits]] = kept
         true = self.is_true(consensus.splits)
-        counts = np.empty((len(kept), 2, 3), np.int64)
+        counts = np.empty((len(kept), len(UNITS), 3))
         counts[:, 0, :2] = self._quartets(tree, edges)
         counts[:, 1, 0], counts[:, 1, 1] = (kept & true).sum(axis=1), (kept & ~true).sum(axis=1)
-        counts[:, :, 2] = (comb(tree.n_taxa, 4), tree.n_taxa - 3) - counts[:, :, :2].sum(axis=2)
+        counts[:, :2, 2] = (comb(tree.n_taxa, 4), tree.n_taxa - 3) - counts[:, :2, :2].sum(axis=2)
+        counts[:, 2] = self._clustering.series(tree, edges)
         return counts
 
     def is_true(self, splits: Sequence[int]) -> np.ndarray:

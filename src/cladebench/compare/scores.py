@@ -11,7 +11,9 @@ import numpy as np
 
 from cladebench.compare.counts import Reference
 from cladebench.core.analysis import Analysis
+from cladebench.core.consensus import Consensus
 from cladebench.core.support import MAJORITY, NO_SUPPORT, POSTERIOR, Scale, Support
+from cladebench.core.tree import is_trivial, renumbered, side_without, taxon_set
 from cladebench.formats.results import FORMAT_VERSION
 from cladebench.tables.table import Row
 
@@ -36,15 +38,30 @@ class Splits(NamedTuple):
     owner: np.ndarray
 
 
+def _on_fewer_taxa(
+    consensus: Consensus, values: np.ndarray, taxa: tuple[str, ...]
+) -> tuple[Consensus, np.ndarray]:
+    """A consensus and a support, pruned. Splits that become one last as long as the strongest."""
+    kept, strongest = taxon_set(map(consensus.taxa.index, taxa)), dict[int, float]()
+    for split, value in zip(consensus.splits, values.tolist(), strict=True):
+        side = side_without(renumbered(split, kept), len(taxa))
+        if not is_trivial(side, len(taxa)):
+            strongest[side] = max(value, strongest.get(side, value))
+    return Consensus(taxa, tuple(strongest)), np.array(list(strongest.values()), values.dtype)
+
+
 def _collapsed(
     analysis: Analysis, reference: Reference, support: Support, thresholds: Sequence[float]
 ) -> tuple[np.ndarray, Splits]:
-    """int64 (thresholds, units, 3): s, d and r. Then the splits, as those of replicate 0."""
+    """(thresholds, units, 3): s, d and r. Then the splits, as those of replicate 0."""
     consensus = analysis.consensus_for(support)
-    zeros = np.zeros(len(consensus.splits), int)
-    values = zeros if support == NO_SUPPORT else consensus.supports[support.source]
+    values = np.zeros(len(consensus.splits), int)
+    if support != NO_SUPPORT:
+        values = consensus.supports[support.source]
+    if consensus.taxa != reference.taxa:
+        consensus, values = _on_fewer_taxa(consensus, values, reference.taxa)
     kept = support.survives(values, np.array(thresholds)[:, None])
-    splits = Splits(values, reference.is_true(consensus.splits), zeros)
+    splits = Splits(values, reference.is_true(consensus.splits), np.zeros(len(values), int))
     return reference.series(consensus, kept), splits
 
 
@@ -55,7 +72,7 @@ class Scores:
     Attributes
     ----------
     counts
-        By the name of a support, int64 (replicates, thresholds, units, 3), holding s, d and r.
+        By the name of a support, (replicates, thresholds, units, 3), holding s, d and r.
     published
         The same by the name of a tree as it is published, with one threshold.
     splits
@@ -73,7 +90,7 @@ class Scores:
     def of(
         cls, analysis: Analysis, reference: Reference, thresholds: Thresholds, facts: Row
     ) -> "Scores":
-        """The scores of one replicate."""
+        """The scores of one replicate. The reference has some or all of its taxa, in order."""
         counts, splits, published = {}, {}, {}
         for support, levels in thresholds.items():
             series, splits[support.name] = _collapsed(analysis, reference, support, levels)

@@ -93,10 +93,17 @@ def best_of(family: Sequence[Series]) -> Series:
     return whole[int(np.argmax(heights >= heights.max() - TIE))]
 
 
+def with_main(own: Sequence[Series], whole: bool) -> list[Series]:
+    """One method's series. Its main one in each unit is its best if `whole`, or else its first."""
+    families = ([series for series in own if series.unit == unit] for unit in UNITS)
+    main = [best_of(family) if whole else family[0] for family in families]
+    return [replace(series, main=series in main) for series in own]
+
+
 def all_series(
     dataset: str, scores: Mapping[str, Scores], thresholds: Mapping[str, Thresholds], whole: bool
 ) -> list[Series]:
-    """Every series of every method. A method's main one is its best if `whole`, or its first."""
+    """Every series of every method. `whole` is as for `with_main`."""
     every = []
     for method, scored in scores.items():
         own = [
@@ -112,7 +119,5 @@ def all_series(
             for support, levels in thresholds[method].items()
             for index, unit in enumerate(UNITS)
         ]
-        families = ([series for series in own if series.unit == unit] for unit in UNITS)
-        main = [best_of(family) if whole else family[0] for family in families]
-        every += [replace(series, main=series in main) for series in own]
+        every += with_main(own, whole)
     return every

@@ -135,29 +135,40 @@ def _build(source: _Source) -> tuple[Tree, dict[int, str]]:
     return written.build(source.names)
 
 
+class TreeFile:
+    """A text whose trees are read only when they are wanted. `taxa` names TNT's numbered tips."""
+
+    def __init__(self, text: str, taxa: Sequence[str] | None = None) -> None:
+        self._sources = list(_sources(text, taxa))
+        if not self._sources:
+            raise InputError("the file has no trees")
+        self._checked: frozenset[str] = frozenset()
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    def tree(self, index: int) -> tuple[Tree, dict[int, str]]:
+        """A tree with its inner nodes' labels."""
+        source = self._sources[index]
+        try:
+            tree, labels = _build(source)
+            if len(self._checked) != tree.n_taxa or self._checked != frozenset(tree.taxa):
+                check_distinct(tree.taxa)
+                self._checked = frozenset(tree.taxa)
+        except InputError as error:
+            line = f"line {source.line}: " if source.line else ""
+            raise InputError(f"{line}tree {index + 1}: {error}") from None
+        return tree, labels
+
+
 def parse_labelled_trees(
     text: str,
     taxa: Sequence[str] | None = None,
     choose: Callable[[int], Iterable[int]] | None = None,
 ) -> Iterator[tuple[Tree, dict[int, str]]]:
-    """Each tree with its inner nodes' labels. `taxa` names TNT's numbered tips.
-
-    `choose` picks, given the number of trees, which to read.
-    """
-    sources = list(_sources(text, taxa))
-    if not sources:
-        raise InputError("the file has no trees")
-    checked: frozenset[str] = frozenset()
-    for index in choose(len(sources)) if choose else range(len(sources)):
-        try:
-            tree, labels = _build(sources[index])
-            if len(checked) != tree.n_taxa or checked != frozenset(tree.taxa):
-                check_distinct(tree.taxa)
-                checked = frozenset(tree.taxa)
-        except InputError as error:
-            line = f"line {sources[index].line}: " if sources[index].line else ""
-            raise InputError(f"{line}tree {index + 1}: {error}") from None
-        yield tree, labels
+    """Each tree of a `TreeFile`. `choose` picks, given the number of trees, which to read."""
+    file = TreeFile(text, taxa)
+    yield from map(file.tree, choose(len(file)) if choose else range(len(file)))
 
 
 def parse_trees(text: str, taxa: Sequence[str] | None = None) -> list[Tree]:

@@ -5,7 +5,7 @@ trees as the real one does on its own, and those should be as uneven among the c
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -28,6 +28,8 @@ _REAL_TREES = 8  # best trees of the real matrix, which differ in how they share
 _SHAPES = {"gamma_shape": (0.4, 50), "changes_shape": (0.2, 50)}
 _FEWEST_CHANGES, _MOST_PER_EDGE = 0.05, 1.0  # in a character, on average
 _SMALL = 0.05  # steps, added so that a matrix without homoplasy has logs
+
+Given = TypeVar("Given", bound=EvolutionSettings)
 
 
 class Homoplasy(NamedTuple):
@@ -66,9 +68,7 @@ def check_fittable(matrix: Matrix) -> None:
         raise InputError("no character is informative, so no generator can be fitted to the matrix")
 
 
-def fitted(
-    template: Template, trees: Sequence[Tree], settings: EvolutionSettings, seed: int
-) -> EvolutionSettings:
+def fitted(template: Template, trees: Sequence[Tree], settings: Given, seed: int) -> Given:
     """Some settings with an unset rate fitted, and then an unset shape too (Robbins & Monro 1951).
 
     `trees` are those on which the matrices will be simulated.
@@ -76,9 +76,10 @@ def fitted(
     rate_name, shape_name = settings.rate_and_shape
     if getattr(settings, rate_name) is not None:
         return settings
+    check_fittable(template.matrix)
     length = np.mean([tree.lengths.sum() for tree in trees if tree.lengths is not None])
 
-    def with_logs(logs: np.ndarray) -> EvolutionSettings:
+    def with_logs(logs: np.ndarray) -> Given:
         changes, shape = (float(value) for value in np.exp(logs))
         rate = changes / length if rate_name == "rate" else 1 + changes
         shape = getattr(settings, shape_name) or shape

@@ -6,6 +6,7 @@ import numpy as np
 
 from cladebench.core.characters import state_counts
 from cladebench.core.matrix import Matrix
+from cladebench.core.names import match_taxa, positions_among
 from cladebench.core.seeds import derive_seed
 from cladebench.core.tree import Tree
 from cladebench.models.mk import matrix_states
@@ -41,6 +42,15 @@ def _widened(
     first = np.clip(first, 0, states - widths) if ordered else first % states
     run = ((1 << widths) - 1) << first
     return np.asarray((run | run >> states) & ((1 << states) - 1), np.uint32)
+
+
+def rows_for(tree: Tree, matrix: Matrix, seed: int) -> Matrix:
+    """A matrix with a row for each tip, in order: by name or, if no name is shared, at random."""
+    if tree.n_taxa == matrix.n_taxa and set(positions_among(tree.taxa, matrix.taxa)) == {None}:
+        rows = np.random.default_rng(seed).permutation(matrix.n_taxa).tolist()
+    else:
+        rows = match_taxa(tree.taxa, matrix.taxa, "the matrix")
+    return replace(matrix.part(rows), taxa=tree.taxa)
 
 
 class Template:

@@ -7,9 +7,7 @@ from cladebench.core.matrix import Matrix
 from cladebench.core.names import positions_among
 from cladebench.core.tree import Tree
 from cladebench.simulate.settings import MissingSettings
-from cladebench.simulate.trees import depths
-
-_PRESENT = 0.995  # a tip this near to the youngest is extant, since written lengths are rounded
+from cladebench.simulate.trees import fossil_tips
 
 
 def _some(shape: tuple[int, int], count: int, rng: np.random.Generator) -> np.ndarray:
@@ -19,8 +17,7 @@ def _some(shape: tuple[int, int], count: int, rng: np.random.Generator) -> np.nd
 def _fossils(tree: Tree, share: float | None, rng: np.random.Generator) -> np.ndarray:
     if share is not None:
         return rng.permutation(tree.n_taxa) < round(share * tree.n_taxa)
-    tips = depths(tree)[: tree.n_taxa]
-    return np.asarray(tips < _PRESENT * tips.max())
+    return fossil_tips(tree)
 
 
 def _copied(source: Matrix, tree: Tree, characters: int, rng: np.random.Generator) -> np.ndarray:
@@ -35,6 +32,19 @@ def _copied(source: Matrix, tree: Tree, characters: int, rng: np.random.Generato
     if len(columns) != characters:
         columns = np.sort(columns[spread(len(columns), characters)])
     return np.asarray(source.cells[np.ix_(rows, columns)] == 0)
+
+
+def missing_by_rate(
+    settings: MissingSettings, taxa: int, ranks: np.ndarray, categories: int, seed: int
+) -> np.ndarray:
+    """bool (taxa, characters), given each character's rate category, from 0 for the slowest.
+
+    Cells are drawn one after another, with weights of 1, 2, 3 and so on across the categories.
+    """
+    weights = 1 + ranks if settings.pattern == "fast" else categories - ranks
+    waits = np.random.default_rng(seed).exponential(size=(taxa, len(ranks))) / weights
+    order = waits.argsort(axis=None).argsort().reshape(waits.shape)
+    return np.asarray(order < round(settings.share * waits.size))
 
 
 def missing_cells(

@@ -2,12 +2,17 @@
 
 import random
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from cladebench.core.errors import InputError
+from cladebench.core.seeds import derive_seed
 from cladebench.core.tree import Tree
 from cladebench.simulate.settings import TreeSettings
+
+_PRESENT = 0.995  # a tip this near to the youngest is extant, since written lengths are rounded
+_MOST_TRIES = 1000
 
 
 def depths(tree: Tree) -> np.ndarray:
@@ -17,6 +22,19 @@ def depths(tree: Tree) -> np.ndarray:
     for node in range(len(found) - 2, -1, -1):
         found[node] = found[tree.parent[node]] + tree.lengths[node]
     return found
+
+
+def fossil_tips(tree: Tree) -> np.ndarray:
+    """bool (taxa): the tips that end before the youngest."""
+    tips = depths(tree)[: tree.n_taxa]
+    return np.asarray(tips < _PRESENT * tips.max())
+
+
+def relaxed(tree: Tree, sd: float, seed: int) -> Tree:
+    """A dated tree under an uncorrelated log-normal clock with a mean rate of 1."""
+    assert tree.lengths is not None
+    rates = np.random.default_rng(seed).lognormal(-(sd**2) / 2, sd, len(tree.lengths))
+    return replace(tree, lengths=tree.lengths * rates)
 
 
 def with_lengths(tree: Tree) -> Tree:
@@ -62,11 +80,14 @@ def _birth_death(settings: TreeSettings, seed: int) -> tuple[np.ndarray, np.ndar
     return parent, np.array([node.edge.length for node in nodes[:-1]] + [0.0])
 
 
-def make_tree(settings: TreeSettings, seed: int) -> Tree:
-    """A rooted binary tree with tips t1, t2 and so on."""
+def make_tree(settings: TreeSettings, seed: int, extant: int = 0) -> Tree:
+    """A rooted binary tree with tips t1, t2 and so on, of which at least so many are extant."""
     taxa = tuple(f"t{number + 1}" for number in range(settings.tips))
     if settings.shape == "birth-death":
-        tree = Tree(taxa, *_birth_death(settings, seed))
+        seeds = chain([seed], (derive_seed(seed, number) for number in range(_MOST_TRIES)))
+        grown = (Tree(taxa, *_birth_death(settings, each)) for each in seeds)
+        if not (tree := next((t for t in grown if (~fossil_tips(t)).sum() >= extant), None)):
+            raise InputError(f"hardly any such tree has {extant} extant tips; lower death")
     else:
         tree = with_lengths(Tree(taxa, _regular(settings.tips, settings.shape == "pectinate")))
     if settings.height and tree.lengths is not None:

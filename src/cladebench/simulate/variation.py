@@ -10,7 +10,10 @@ from cladebench.core.errors import InputError
 from cladebench.core.seeds import derive_seed
 
 MAX_GRID = 1000
-_WHOLE = ("characters", "tips", "states", "gamma_categories", "blocks", "controlling", "dependent")
+_WHOLE = (
+    *("characters", "tips", "states", "gamma_categories", "group_size"),
+    *("blocks", "controlling", "dependent"),
+)
 _PAIRS: dict[str, tuple[str, Callable[[np.random.Generator, float, float], float]]] = {
     "uniform": ("[low, high]", lambda rng, a, b: rng.uniform(a, b)),
     "log-uniform": ("[low, high]", lambda rng, a, b: np.exp(rng.uniform(np.log(a), np.log(b)))),

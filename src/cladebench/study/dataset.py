@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from cladebench.core.names import name_key
 from cladebench.core.overrides import MatrixSettings
 from cladebench.core.settings import Characters, ConstraintSettings, Names, OneOrMore, Settings
 from cladebench.tables.placement import FREE, ORIGINAL
+from cladebench.trust.settings import TrustSettings
 
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+EXTANT = "extant"
 PRIOR = "prior-check"  # stands where an experiment's name would
 
 
@@ -89,20 +91,43 @@ class QuestionSettings(Settings):
         return list({name_key(taxon): taxon for taxon in taxa}.values())
 
 
+def _switch(value: Any) -> Any:
+    return ({} if value else None) if isinstance(value, bool) else value
+
+
 class DatasetSettings(QuestionSettings, MatrixSettings):
     """Matrices to simulate or to read. The settings of a matrix file apply to those read."""
 
     tree: Any = None
-    """The true tree: a file or, for a simulation, the settings of a tree to make, or a list of
-    either. Without one, the methods are compared with each other."""
+    """The true tree: a file, or a pattern that [pairs a file with each
+    matrix](which-method.md#true-trees). For a simulation: one tree; files of trees to draw from;
+    the settings of a tree to make; or a list. Without one, methods are compared with each other."""
+    burnin: float | None = Field(default=None, ge=0, lt=1)
+    """The share to pass over at the start of each file of trees to draw from. Unset: 0.25 of a
+    chain from MrBayes, BEAST or RevBayes, and otherwise none."""
     simulate: dict[str, Any] | None = None
     """How to simulate the matrices."""
     replicates: int | None = Field(default=None, ge=1, le=100_000)
     """How many matrices to simulate."""
+    paired: bool = False
+    """Give the cells of a grid the same trees and characters, as far as their settings allow."""
+    score_on: str | tuple[str, ...] = "all"
+    """The taxa on which trees are compared with the true one: `all`; `extant`, the youngest tips
+    of a dated tree; or some taxa or groups."""
     matrices: Names = ()
     """Files, folders or patterns such as `downloads/*.nex`."""
     reanalyse_min_ci: float | None = Field(default=None, gt=0, lt=1)
     """Also report the results for only the matrices with at least this CI on the true tree."""
+    trust: Annotated[TrustSettings | None, BeforeValidator(_switch)] = None
+    """Simulate matrices like each of these, to learn [how far to trust](how-far.md) its trees.
+    `true` takes the usual settings."""
+
+    @property
+    def scored(self) -> str | list[str] | None:
+        """EXTANT, or the names of the taxa to score on. None for all."""
+        if self.score_on in ("all", EXTANT):
+            return EXTANT if self.score_on == EXTANT else None
+        return self.expanded(self.score_on)
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -112,11 +137,12 @@ class DatasetSettings(QuestionSettings, MatrixSettings):
         if simulated and (self.tree is None or self.replicates is None):
             raise ValueError("a simulation needs a tree and replicates")
         if not simulated and not isinstance(self.tree, str | None):
-            raise ValueError("the tree of matrices that are read must be one file")
-        self.refuse_unless(simulated, "a simulation", "replicates")
+            raise ValueError("the tree of matrices that are read must be one file or pattern")
+        self.refuse_unless(simulated, "a simulation", "replicates", "paired", "burnin")
         self.refuse_unless(not simulated, "matrices that are read", *MatrixSettings.model_fields)
-        self.refuse_unless(self.tree is not None, "a dataset with a tree", "reanalyse_min_ci")
-        lone = "hypotheses", "prune", "focal", "map", "ancestral", "majority_rule"
+        scoring = "reanalyse_min_ci", "score_on"
+        self.refuse_unless(self.tree is not None, "a dataset with a tree", *scoring)
+        lone = "hypotheses", "prune", "focal", "map", "ancestral", "majority_rule", "trust"
         self.refuse_unless(self.tree is None, "a dataset without a tree", *lone)
         extras = "influence_trees", "prior_check", "experiments"
         self.refuse_unless(bool(self.hypotheses), "a dataset with hypotheses", *extras)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,25 +11,18 @@ from pydantic import BaseModel
 
 from cladebench.core.errors import InputError, concerning
 from cladebench.core.files import find_files
-from cladebench.core.seeds import derive_seed
 from cladebench.core.settings import validated
 from cladebench.core.slugs import slug
 from cladebench.engines.protocol import Engine
 from cladebench.engines.registry import engine_for, load_plugin
-from cladebench.simulate.settings import Recipe
-from cladebench.simulate.variation import drawn, drawn_names, grid
+from cladebench.simulate.settings import for_model
+from cladebench.simulate.variation import drawn_names, grid
 from cladebench.study.concavities import with_each_concavity
 from cladebench.study.dataset import PRIOR, DatasetSettings
 from cladebench.study.settings import Heading, Study
+from cladebench.study.true_trees import paired_trees
 from cladebench.tables.placement import FREE, ORIGINAL
-
-
-def draw_recipe(
-    written: Mapping[str, Any], seed: int, dataset: str, replicate: str
-) -> tuple[dict[str, Any], Recipe]:
-    """A simulated replicate's drawn values, and its settings with them."""
-    values, recipe = drawn(written, derive_seed(seed, dataset, replicate))
-    return values, validated(Recipe, recipe)
+from cladebench.trust.settings import GeneratorSettings, TrustSettings
 
 
 class Dataset(BaseModel):
@@ -36,7 +30,9 @@ class Dataset(BaseModel):
 
     family: its name in the study file. point: the values that the grid gave it.
     replicates: the names of its matrices. matrices: their files, unless simulated.
-    files: where each other file that it names was found.
+    files: what each other name of a file stands for. Matrices that are read have one true tree,
+    or one each.
+    imitates: the slug of the lone matrix that its own are simulated to be like, if any.
     """
 
     name: str
@@ -45,11 +41,12 @@ class Dataset(BaseModel):
     settings: DatasetSettings
     replicates: list[str]
     matrices: list[str] = []
-    files: dict[str, str] = {}
+    files: dict[str, list[str]] = {}
+    imitates: str | None = None
 
     @property
     def has_tree(self) -> bool:
-        return self.settings.tree is not None
+        return self.settings.tree is not None or self.imitates is not None
 
     @property
     def selections(self) -> list[str]:
@@ -65,6 +62,16 @@ class Dataset(BaseModel):
     def recipe(self) -> dict[str, Any]:
         """How it is simulated, as written: with any distributions."""
         return {"tree": self.settings.tree, "simulate": self.settings.simulate}
+
+    @property
+    def seed_name(self) -> str:
+        """What its simulations' random numbers derive from, besides the study's seed."""
+        return self.family if self.settings.paired else self.name
+
+    def tree_files(self) -> list[str]:
+        """If its matrices are read, the file of each one's true tree."""
+        files = self.files[self.settings.tree]
+        return files if len(files) > 1 else files * len(self.matrices)
 
     @property
     def varying(self) -> list[str]:
@@ -100,6 +107,25 @@ class Plan(BaseModel):
         """The methods that give a sample from a posterior."""
         return [name for name, engine in self.engines.items() if engine.model]
 
+    def engines_for(self, dataset: Dataset) -> dict[str, Engine]:
+        """The engines as they analyse one dataset."""
+        trust = self.lone_matrices[dataset.imitates][0].settings.trust if dataset.imitates else None
+        return self.engines_under(trust) if trust else self.engines
+
+    def engines_under(self, trust: TrustSettings) -> dict[str, Engine]:
+        """The engines as they analyse the simulations for a matrix."""
+        light = trust.effort == "light"
+        return {name: each.lighter() if light else each for name, each in self.engines.items()}
+
+    def tree_sources(self, generator: GeneratorSettings) -> list[str]:
+        """The methods on whose trees a generator simulates."""
+        return self.samplers if generator.trees == "bayes" else self.searches
+
+    def imitations(self, matrix: str) -> dict[str, Dataset]:
+        """By generator, the simulations like the lone matrix with some slug."""
+        own = (dataset for dataset in self.datasets.values() if dataset.imitates == matrix)
+        return {dataset.point["generator"]: dataset for dataset in own}
+
     def batches(self, dataset: Dataset) -> dict[str, slice]:
         """The batches are fixed ranges, so adding replicates disturbs only a partial last one."""
         size = self.study.batch_size if dataset.has_tree else 1
@@ -109,7 +135,7 @@ class Plan(BaseModel):
     def select(self, *, has_tree: bool) -> list[Dataset]:
         return [dataset for dataset in self.datasets.values() if dataset.has_tree == has_tree]
 
-    @property
+    @cached_property
     def lone_matrices(self) -> dict[str, tuple[Dataset, str]]:
         """The matrices that have no true tree, by slug: each one's dataset and replicate."""
         return {
@@ -125,14 +151,14 @@ def _matches(written: str, folders: Sequence[Path]) -> list[str]:
     raise InputError(f"there is no file {written!r} (looked in {Path.cwd()})")
 
 
-def _named_files(value: Any) -> Iterator[str]:
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _named_files(value: Any) -> list[str]:
     """The files in a setting that is one file, or a choice of them."""
-    options = value.get("choice", ()) if isinstance(value, Mapping) else [value]
-    return (
-        option
-        for option in (options if isinstance(options, list) else ())
-        if isinstance(option, str)
-    )
+    options = value.get("choice") if isinstance(value, Mapping) else value
+    return [option for option in _listed(options) if isinstance(option, str)]
 
 
 def _replicate_names(files: Sequence[str]) -> list[str]:
@@ -143,6 +169,11 @@ def _replicate_names(files: Sequence[str]) -> list[str]:
     return names
 
 
+def numbered(count: int) -> list[str]:
+    """The names of some simulated matrices."""
+    return [f"{number + 1:04d}" for number in range(count)]
+
+
 def setting_text(value: Any) -> int | float | str:
     """A setting's value for names and tables: a number, or a text."""
     if isinstance(value, Mapping):
@@ -150,37 +181,41 @@ def setting_text(value: Any) -> int | float | str:
     return value if isinstance(value, int | float) else "none" if value is None else str(value)
 
 
-def _expand(name: str, settings: DatasetSettings, folders: Sequence[Path]) -> Iterator[Dataset]:
-    def find(names: Iterable[str]) -> dict[str, str]:
-        found = {written: _matches(written, folders) for written in names}
-        for written, paths in found.items():
-            if len(paths) > 1:
-                raise InputError(f"{written!r} matches {len(paths)} files, where one is expected")
-        return {written: paths[0] for written, paths in found.items()}
+def _read(name: str, settings: DatasetSettings, folders: Sequence[Path]) -> Dataset:
+    trees = _matches(settings.tree, folders) if settings.tree is not None else []
+    found = {path: each for each in settings.matrices for path in _matches(each, folders)}
+    matrices = {path: found[path] for path in found if path not in trees} or found
+    if settings.hypotheses and len(matrices) > 1:
+        raise InputError(f"hypotheses need a dataset of one matrix, not {len(matrices)}")
+    paired = paired_trees(matrices, settings.tree, trees) if trees else []
+    return Dataset(
+        name=name,
+        family=name,
+        settings=settings,
+        replicates=_replicate_names(list(matrices)),
+        matrices=list(matrices),
+        files={settings.tree: paired if len(trees) > 1 else trees} if trees else {},
+    )
 
-    if settings.simulate is None:
-        files = find(_named_files(settings.tree))
-        paths = [path for written in settings.matrices for path in _matches(written, folders)]
-        matrices = [path for path in dict.fromkeys(paths) if path not in files.values()] or paths
-        if settings.hypotheses and len(matrices) > 1:
-            raise InputError(f"hypotheses need a dataset of one matrix, not {len(matrices)}")
-        replicates = _replicate_names(matrices)
-        yield Dataset(
-            name=name,
-            family=name,
-            settings=settings,
-            replicates=replicates,
-            matrices=matrices,
-            files=files,
-        )
-        return
-    given = settings.simulate.get("missing")
+
+def _simulated(name: str, settings: DatasetSettings, folders: Sequence[Path]) -> Iterator[Dataset]:
+    assert settings.simulate is not None
+    given, models = settings.simulate.get("missing"), settings.simulate.get("model")
     for key in {"fossils", "blocks"} & set(given) if isinstance(given, Mapping) else ():
         if key not in str(settings.simulate["missing"].get("pattern")):
             raise InputError(f"missing.{key} applies only to pattern: {key}")
+    if settings.burnin is not None and not any(map(_named_files, _listed(settings.tree))):
+        raise InputError("burnin applies only to trees that are drawn from files")
     for point, recipe in grid({"tree": settings.tree, "simulate": settings.simulate}):
+        if "model" in point:
+            recipe["simulate"] = for_model(recipe["simulate"], _listed(models))
         missing = recipe["simulate"].get("missing")
-        source = missing.get("matrix") if isinstance(missing, Mapping) else None
+        sources = _named_files(missing.get("matrix") if isinstance(missing, Mapping) else None)
+        sources += _named_files(recipe["simulate"].get("like"))
+        files = {each: _matches(each, folders) for each in _named_files(recipe["tree"]) + sources}
+        for written in sources:
+            if (count := len(files[written])) > 1:
+                raise InputError(f"{written!r} matches {count} files, where one is expected")
         values = {key: setting_text(value) for key, value in point.items()}
         listed = ", ".join(f"{key} {value}" for key, value in values.items())
         yield Dataset(
@@ -188,8 +223,24 @@ def _expand(name: str, settings: DatasetSettings, folders: Sequence[Path]) -> It
             family=name,
             point=values,
             settings=settings.model_copy(update=recipe),
-            replicates=[f"{number + 1:04d}" for number in range(settings.replicates or 0)],
-            files=find([*_named_files(recipe["tree"]), *_named_files(source)]),
+            replicates=numbered(settings.replicates or 0),
+            files=files,
+        )
+
+
+def _imitations(dataset: Dataset) -> Iterator[Dataset]:
+    """For each matrix that is to be trusted, a grid with a point for each generator."""
+    if not (trust := dataset.settings.trust):
+        return
+    names = dataset.settings.model_dump(include={"matrices", "outgroup", "groups"})
+    for title, generator in product(map(dataset.title, dataset.replicates), trust.generators):
+        yield Dataset(
+            name=f"like-{title}-{generator}",
+            family=f"like-{title}",
+            point={"generator": generator},
+            settings=DatasetSettings(**names),
+            replicates=numbered(trust.replicates),
+            imitates=slug(title),
         )
 
 
@@ -212,9 +263,15 @@ def make_plan(config: Mapping[str, Any], study_files: Sequence[Path] = ()) -> Pl
     datasets: list[Dataset] = []
     for name, settings in study.datasets.items():
         with concerning(f"datasets.{name}"):
-            datasets += _expand(name, settings, folders)
+            if settings.simulate is None:
+                datasets.append(_read(name, settings, folders))
+            else:
+                datasets += _simulated(name, settings, folders)
             _check_distinct("hypotheses", [*settings.hypotheses, FREE])
             _check_distinct("experiments", [*settings.experiments, ORIGINAL, PRIOR])
+    datasets += [imitation for dataset in datasets for imitation in _imitations(dataset)]
+    simulated = {dataset.family for dataset in datasets if dataset.imitates}
+    _check_distinct("datasets", [*study.datasets, *simulated])
     _check_distinct("datasets", (name for dataset in datasets for name in dataset.selections))
     alone = (dataset for dataset in datasets if not dataset.has_tree)
     _check_distinct("matrices", (each.title(name) for each in alone for name in each.replicates))

@@ -32,6 +32,7 @@ REPLICATES = Table(
         text("replicate"),
         *map(Column, ("taxa", "characters", "informative", "missing", "ci", "ri")),
         text("unconverged"),
+        text("true_tree", optional=True),
     ),
     open_ended=True,
 )
@@ -133,8 +134,47 @@ TRENDS = Table(
         text("other_settings"),
     ),
 )
+OVERALL = Table(
+    "overall",
+    "Each method over the whole grid",
+    (
+        _DATASET,
+        _UNIT,
+        METHOD,
+        _SUPPORT,
+        _THRESHOLD,
+        _SIMILARITY,
+        *interval(".4f"),
+        Column("could_be_best", "Could be best"),
+        Column("cells"),
+        Column("could_be_best_in", "Cells in which it could be", "d"),
+        Column("shortfall", "Furthest behind", ".4f"),
+        text("worst_cell", "In"),
+        *map(Column, ("threshold_low", "threshold_high")),
+        Column("everywhere_low", "Thresholds as good in every cell: from", ".3g"),
+        Column("everywhere_high", "to", ".3g"),
+        *_COVERAGE,
+    ),
+)
+CONTRASTS = Table(
+    "contrasts",
+    "What each setting does to the similarity, counting quartets",
+    (
+        text("family"),
+        text("unit"),
+        METHOD,
+        text("setting", "Setting"),
+        text("value", "Value"),
+        text("against", "Against"),
+        text("other_settings", "With"),
+        Column("difference", "Difference", ".4f"),
+        *interval(".4f"),
+        Column("p", "p", ".2g"),
+        Column("p_holm", "p (Holm)", ".2g"),
+    ),
+)
 
 SMALL_TABLES = (
     *(MEANS, REPLICATES, ANALYSES, BEST, VERDICT),
-    *(PUBLISHED, TESTS, MATCHED, CALIBRATION, TRENDS),
+    *(PUBLISHED, TESTS, MATCHED, CALIBRATION, TRENDS, OVERALL, CONTRASTS),
 )

@@ -1,17 +1,17 @@
 """Whether a generator's matrices resemble the real one (after Mulvey et al. 2025)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from cladebench.core.characters import state_counts
+from cladebench.core.matrix import Matrix
 from cladebench.core.seeds import derive_seed
-from cladebench.core.tree import Tree, evenly_spaced
+from cladebench.core.tree import evenly_spaced
 from cladebench.simulate.fitting import Homoplasy
-from cladebench.simulate.like import Template
-from cladebench.simulate.settings import EvolutionSettings
 from cladebench.tables.table import Row
+from cladebench.trust.generator import Generator
 from cladebench.trust.trees import branch_changes
 
 SIMULATIONS = 99  # with the real matrix, that makes each p a whole percentage
@@ -72,15 +72,12 @@ class Adequacy(NamedTuple):
     simulated: np.ndarray
 
     @classmethod
-    def of(
-        cls, template: Template, trees: Sequence[Tree], settings: EvolutionSettings, seed: int
-    ) -> "Adequacy":
-        simulated = []
-        for number in range(SIMULATIONS):
-            own_seed = derive_seed(seed, number)
-            matrix = template.simulate(trees[number % len(trees)], settings, own_seed)
-            simulated.append(statistics(Homoplasy.of(matrix, own_seed)))
-        return cls(statistics(Homoplasy.of(template.matrix, seed)), np.array(simulated))
+    def of(cls, generator: Generator, seed: int) -> "Adequacy":
+        def of_matrix(matrix: Matrix, name: int | str) -> np.ndarray:
+            return statistics(Homoplasy.of(matrix, derive_seed(seed, "search", name)))
+
+        simulated = [of_matrix(generator.simulate(n, seed)[0], n) for n in range(SIMULATIONS)]
+        return cls(of_matrix(generator.template.matrix, "real"), np.array(simulated))
 
     def _distances(self) -> np.ndarray:
         """(matrices, statistics): standard deviations from the mean, the real matrix's first."""

@@ -16,6 +16,12 @@ _PRIOR_MEANS, _PRIOR_PRECISIONS = np.array([0.0, 1.0]), np.array([0.1, 1.0])
 _NEWTON_STEPS = 50
 
 
+def calibrated_support(supports: Sequence[Support]) -> Support:
+    """Of a method's supports, the one that says most about whether a clade is true."""
+    own = [support for support in supports if not support.own_consensus]
+    return min(own, key=lambda support: (support.scale != Scale.GC, support.is_bremer))
+
+
 def strength(support: Support, values: np.ndarray) -> np.ndarray:
     """Supports on the scale of log odds, along which the chance of being true is a logistic curve.
 
@@ -39,7 +45,7 @@ class Calibration(NamedTuple):
 
     @classmethod
     def of(cls, support: Support, splits: Splits) -> "Calibration":
-        """The most probable curve. A required split, whose Bremer support is infinite, is no test."""
+        """The most probable curve. A split with infinite support was required, so is no test."""
         tested = np.isfinite(splits.values)
         x = strength(support, splits.values[tested])
         design, true = np.column_stack([np.ones(len(x)), x]), splits.true[tested]

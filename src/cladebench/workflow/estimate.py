@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from cladebench.engines.infer import cpu_seconds
 from cladebench.study.plan import Dataset, Plan
 from cladebench.study.questions import variants
-from cladebench.workflow.graph import infer_job, matrices_job
+from cladebench.workflow.dataset_jobs import infer_job, matrices_job
 from cladebench.workflow.requests import InferRequest, MatricesRequest, Variant
 from cladebench.workflow.runner import Order, paths
 from cladebench.workflow.stages.infer import infer_trees

@@ -20,7 +20,7 @@ RESULTS_VERSIONS = {
     "infer_trees": 1,
     "infer_under_hypothesis": 1,
     "combine_methods": 1,
-    "score_trees": 1,
+    "score_trees": 2,
     "tabulate_scores": 1,
     "compare_methods": 1,
     "diagnose_trees": 1,
@@ -29,6 +29,10 @@ RESULTS_VERSIONS = {
     "weigh_characters": 1,
     "check_prior": 1,
     "map_characters": 1,
+    "fit_generator": 1,
+    "imitate_matrix": 1,
+    "measure_power": 1,
+    "calibrate_clades": 1,
     "draw_figures": 1,
     "write_report": 1,
 }
@@ -54,6 +58,8 @@ class Job:
         A conda environment that provides the engine's program.
     threads
         How many it can keep busy.
+    repeats
+        How many analyses it makes for each input matrix.
     """
 
     rule: str
@@ -66,6 +72,7 @@ class Job:
     engine: Engine | None = None
     environment: Path | None = None
     threads: int = 1
+    repeats: int = 1
 
     def upstream(self) -> Iterator["Job"]:
         for jobs in self.inputs.values():

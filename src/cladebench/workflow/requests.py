@@ -1,11 +1,12 @@
 """What each stage is asked. A request is part of its result's key, so it holds no paths."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from cladebench.core.overrides import MatrixSettings
+from cladebench.core.settings import ConstraintSettings
 from cladebench.core.slugs import slug
 from cladebench.core.support import Support
 from cladebench.engines.consensus import ConsensusSettings
@@ -13,6 +14,10 @@ from cladebench.study.dataset import QuestionSettings
 from cladebench.study.plan import Plan
 from cladebench.study.settings import Method
 from cladebench.tables.placement import FREE, ORIGINAL
+from cladebench.trust.settings import GeneratorSettings
+
+# Such a field is no part of the key of a job that does not use it.
+_UNLESS_NONE = Field(exclude_if=lambda value: value is None)
 
 
 class Variant(NamedTuple):
@@ -31,18 +36,34 @@ class Variant(NamedTuple):
         return result / slug(replicate) if self.is_plain else result
 
 
-class MatricesRequest(BaseModel):
-    """A batch of matrices: simulated by a `recipe`, or else read with some `changes`.
-
-    `named` are the trees and other files as the study writes them, in the order of that input.
-    """
+class BatchRequest(BaseModel):
+    """A batch of matrices."""
 
     dataset: str
     replicates: list[str]
+
+
+class MatricesRequest(BatchRequest):
+    """A batch of matrices: simulated by a `recipe`, or else read with some `changes`.
+
+    `named` are the trees and other files as the study writes them, in the order of that input.
+    `paired_as` is the name under which a paired grid draws its random numbers.
+    """
+
     named: list[str]
     changes: MatrixSettings | None = None
     recipe: dict[str, Any] | None = None
     seed: int = 0
+    paired_as: Annotated[str | None, _UNLESS_NONE] = None
+    burnin: Annotated[float | None, _UNLESS_NONE] = None
+    score_on: Annotated[str | list[str] | None, _UNLESS_NONE] = None
+
+
+class ImitationRequest(BatchRequest):
+    """A batch of matrices like the replicate `real` of another dataset."""
+
+    real: str
+    seed: int
 
 
 class InferRequest(BaseModel):
@@ -102,6 +123,35 @@ class CompareRequest(MethodsRequest):
     has_focal: bool
     combined: list[str]
     collapse_gc: float
+
+
+class GeneratorRequest(LoneMatrixRequest):
+    """One generator, to be fitted on the trees of the `analyses`."""
+
+    settings: GeneratorSettings
+    seed: int
+
+
+class PowerRequest(LoneMatrixRequest):
+    """One method on matrices that are simulated under the hypothesis `truth`.
+
+    `sources` has, for each input generator, the methods on whose trees it simulates.
+    """
+
+    method: str
+    settings: Method
+    truth: str
+    sources: list[list[str]]
+    replicates: int
+    seed: int
+
+
+class TrustRequest(MethodsRequest):
+    """`supports` are those to calibrate. `simulations` has the dataset of each input generator,
+    and `constraints` each method's own."""
+
+    simulations: dict[str, str]
+    constraints: dict[str, ConstraintSettings]
 
 
 class StudyRequest(BaseModel):

@@ -25,7 +25,7 @@ def minutes(attempt: int, job: Job | None = None, matrices: str = "") -> int:
     """For a job that analyses a folder of matrices, or for any other."""
     wanted = _USUAL_MINUTES
     if job:
-        seconds = sum(cost.seconds for cost in _costs(job, matrices, 1))
+        seconds = job.repeats * sum(cost.seconds for cost in _costs(job, matrices, 1))
         wanted = _BASE_MINUTES + ceil(_SAFETY * seconds / 60)
     return int(wanted * _MORE_TIME ** (attempt - 1))
 

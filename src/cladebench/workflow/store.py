@@ -38,6 +38,9 @@ PLACES = {
     "characters": ("matrix",),
     "prior": ("matrix",),
     "maps": ("matrix",),
+    "generators": ("dataset",),
+    "power": ("matrix", "hypothesis", "method"),
+    "trust": ("matrix",),
     "figures": (),
     "report": (),
 }

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MATRIX, FACTS, TRUE_TREE = "matrix.npz", "facts.json", "true-tree.nwk"
+GENERATOR, POWER_ROWS = "generator.json", "power.json"
 
 
 def matrix_facts(

@@ -1,8 +1,8 @@
 """Simulating or reading a batch of matrices."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -22,43 +22,48 @@ from cladebench.formats.tree_writers import newick
 from cladebench.formats.trees import read_tree
 from cladebench.models.criterion import PLAIN
 from cladebench.models.parsimony import ParsimonyCharacters
-from cladebench.study.plan import draw_recipe
+from cladebench.study.dataset import EXTANT
+from cladebench.study.simulation import Simulation
+from cladebench.study.true_trees import scored_taxa
 from cladebench.workflow.requests import MatricesRequest
 from cladebench.workflow.runner import working_on
 from cladebench.workflow.stages.loading import FACTS, MATRIX, TRUE_TREE
 
-_read_tree, _read_source = cache(read_tree), cache(read_matrix)
+_read_tree = cache(read_tree)
+Facts = dict[str, Any]
 
 
-def _simulate(
-    request: MatricesRequest, replicate: str, named: Mapping[str, Path]
-) -> tuple[Matrix, Tree, dict[str, Any]]:
-    from cladebench.simulate.matrices import simulate_matrix
-    from cladebench.simulate.trees import make_tree, with_lengths
+def _simulate(simulation: Simulation, name: str, paired: bool) -> tuple[Matrix, Tree, Facts]:
+    from cladebench.simulate.matrices import completed, simulate_matrix
 
-    assert request.recipe is not None
-    values, recipe = draw_recipe(request.recipe, request.seed, request.dataset, replicate)
-    seed = derive_seed(request.seed, request.dataset, replicate)
-    if isinstance(recipe.tree, str):
-        tree = with_lengths(_read_tree(named[recipe.tree]))
-    else:
-        tree = make_tree(recipe.tree, derive_seed(seed, "tree"))
-    missing = recipe.simulate.missing
-    source = _read_source(named[missing.matrix]) if missing and missing.matrix else None
+    replicate = simulation.replicate(name)
+    (tree, place), source = simulation.tree(replicate), simulation.source(replicate)
+    given, seed = replicate.recipe.simulate, derive_seed(replicate.seed, "matrix")
     with concerning("simulate"):
-        matrix = simulate_matrix(tree, recipe.simulate, derive_seed(seed, "matrix"), source)
-    return matrix, tree, {"drawn": values, "coding": recipe.simulate.keep}
+        settings = completed(tree, given, source)
+        matrix = simulate_matrix(tree, settings, seed, source, paired)
+    facts: Facts = {"drawn": replicate.drawn}
+    if settings != given:
+        facts["fitted"] = {name: getattr(settings, name) for name in settings.rate_and_shape}
+    if matrix.n_taxa == tree.n_taxa and not settings.like:  # otherwise `keep` does not describe it
+        facts["coding"] = settings.keep
+    return matrix, tree, facts | ({"true_tree": place} if place else {})
 
 
 def _read(
-    request: MatricesRequest, path: Path, tree: Path | None
-) -> tuple[Matrix, Tree | None, dict[str, Any]]:
+    request: MatricesRequest, path: Path, trees: Sequence[Path], index: int
+) -> tuple[Matrix, Tree | None, Facts]:
+    """`trees` has none, one for all the matrices, or one for each."""
     written = read_matrix(path, request.changes)
-    true = _read_tree(tree, written.taxa).without(written.deleted) if tree else None
-    return written.for_analysis(), true, {"deleted": written.deleted}
+    facts: Facts = {"deleted": written.deleted}
+    true = _read_tree(trees[index % len(trees)], written.taxa) if trees else None
+    if trees and PurePath(request.named[0]).name != trees[index % len(trees)].name:
+        facts["true_tree"] = trees[index % len(trees)].name
+    return written.for_analysis(), true, facts
 
 
-def _files(matrix: Matrix, true: Tree | None, facts: dict[str, Any]) -> Files:
+def matrix_files(matrix: Matrix, true: Tree | None, facts: Facts) -> Files:
+    """The files of one replicate's folder."""
     cells = matrix.cells[:, matrix.active]
     informative = ParsimonyCharacters.of(matrix, PLAIN).bounds().informative[matrix.active]
     facts |= {
@@ -81,11 +86,24 @@ def prepare_matrices(
     request: MatricesRequest, out: Path, *, matrices: Sequence[Path], named: Sequence[Path]
 ) -> None:
     """Give each replicate a folder with its matrix, some facts about it, and any true tree."""
+    if request.recipe:
+        files: dict[str, list[Path]] = {}
+        for written, path in zip(request.named, named, strict=True):
+            files.setdefault(written, []).append(path)
+        name, on_extant = request.paired_as or request.dataset, request.score_on == EXTANT
+        simulation = Simulation(
+            request.recipe, request.seed, name, files, request.burnin, on_extant
+        )
     for index, replicate in enumerate(request.replicates):
         with working_on(f"dataset {request.dataset}, matrix {replicate}"):
+            true: Tree | None
             if request.recipe:
-                by_name = dict(zip(request.named, named, strict=True))
-                files = _files(*_simulate(request, replicate, by_name))
+                matrix, true, facts = _simulate(simulation, replicate, bool(request.paired_as))
             else:
-                files = _files(*_read(request, matrices[index], named[0] if named else None))
-            write_files(out / slug(replicate), files)
+                matrix, true, facts = _read(request, matrices[index], named, index)
+            if true and request.score_on:
+                facts["scored"] = scored_taxa(request.score_on, true, matrix.taxa)
+            if true:
+                gone = set(true.taxa) - set(matrix.taxa) if request.recipe else facts["deleted"]
+                true = true.without(gone)
+            write_files(out / slug(replicate), matrix_files(matrix, true, facts))

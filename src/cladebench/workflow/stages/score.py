@@ -7,11 +7,11 @@ from cladebench.compare.counts import Reference
 from cladebench.compare.scores import Scores
 from cladebench.core.files import write_file
 from cladebench.core.slugs import slug
-from cladebench.formats.results import analysis_row, read_analysis
+from cladebench.formats.results import analysis_row, read_analysis, read_versioned_json
 from cladebench.formats.trees import read_tree
 from cladebench.workflow.requests import ScoreRequest
 from cladebench.workflow.runner import working_on
-from cladebench.workflow.stages.loading import TRUE_TREE
+from cladebench.workflow.stages.loading import FACTS, TRUE_TREE
 
 
 def scores_file(dataset: str, method: str) -> str:
@@ -31,7 +31,9 @@ def score_trees(
                 folder = results / slug(replicate)
                 analysis = read_analysis(folder, with_trees=False)
                 true = read_tree(truths / slug(replicate) / TRUE_TREE)
-                reference = Reference(true.with_taxa(analysis.consensus.taxa))
+                true = true.with_taxa(analysis.consensus.taxa)
+                scored = read_versioned_json(truths / slug(replicate) / FACTS).get("scored")
+                reference = Reference(true.without(set(true.taxa) - set(scored or true.taxa)))
                 facts = analysis_row(analysis, folder)
                 scores.append(Scores.of(analysis, reference, dict(request.thresholds), facts))
     write_file(out / scores_file(request.dataset, request.method), Scores.joined(scores).as_bytes())

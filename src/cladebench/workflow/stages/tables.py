@@ -9,6 +9,8 @@ import numpy as np
 
 from cladebench.compare import summaries
 from cladebench.compare.benchmark import benchmark_rows
+from cladebench.compare.counts import INFORMATION
+from cladebench.compare.grids import Grid
 from cladebench.compare.measures import similarity
 from cladebench.compare.scores import Scores
 from cladebench.compare.series import Series, all_series
@@ -17,7 +19,15 @@ from cladebench.core.files import write_file
 from cladebench.formats.tables import cell_text, tsv_lines
 from cladebench.study.plan import Dataset, setting_text
 from cladebench.study.settings import Study
-from cladebench.tables.benchmark import ANALYSES, REPLICATES, SCORES, SMALL_TABLES, TRENDS
+from cladebench.tables.benchmark import (
+    ANALYSES,
+    CONTRASTS,
+    OVERALL,
+    REPLICATES,
+    SCORES,
+    SMALL_TABLES,
+    TRENDS,
+)
 from cladebench.tables.table import Row, Table
 from cladebench.workflow.requests import StudyRequest
 from cladebench.workflow.runner import working_on
@@ -32,18 +42,21 @@ def _replicate_rows(dataset: Dataset, facts: Facts, scores: Mapping[str, Scores]
         row = {c.name: known[c.name] for c in REPLICATES.columns if c.name in known}
         failed = [n for n, each in scores.items() if each.facts[index].get("converged") is False]
         row |= {"dataset": dataset.name, "replicate": replicate, "unconverged": ", ".join(failed)}
-        values = dataset.point | known.get("drawn", {})
+        values = dataset.point | known.get("drawn", {}) | known.get("fitted", {})
         yield row | {f"setting.{name}": setting_text(value) for name, value in values.items()}
 
 
 def _score_lines(series: Series, replicates: Sequence[str], scores: Scores) -> Iterator[str]:
     """There can be millions of these, so each replicate's are formatted in one go."""
     levels = [cell_text(level) for level in series.thresholds]
+    number = "%.6f" if series.unit == INFORMATION else "%d"
     numbers = np.concatenate([series.counts, similarity(series.counts)[..., None]], axis=2)
     for replicate, values, facts in zip(replicates, numbers, scores.facts, strict=True):
         start = tsv_lines([[*series.names.values(), replicate]])[:-1].replace("%", "%%")
         end = cell_text(facts.get("converged"))
-        form = "".join([f"{start}\t{level}\t%d\t%d\t%d\t%.6f\t{end}\n" for level in levels])
+        form = "".join(
+            [f"{start}\t{level}\t{number}\t{number}\t{number}\t%.6f\t{end}\n" for level in levels]
+        )
         yield form % tuple(values.ravel().tolist())
 
 
@@ -73,6 +86,7 @@ class _Tabulator:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.rows: dict[Table, list[Row]] = defaultdict(list)
+        self.grids: dict[str, Grid] = {}
 
     def _summarise(self, name: str, scores: Mapping[str, Scores]) -> list[Series]:
         study = self.study
@@ -89,7 +103,11 @@ class _Tabulator:
             for replicate, row in zip(dataset.replicates, each.facts, strict=True):
                 names = {"dataset": dataset.name, "replicate": replicate, "method": method}
                 self.rows[ANALYSES].append(names | row)
-        for series in self._summarise(dataset.name, scores):
+        every = self._summarise(dataset.name, scores)
+        if dataset.point:
+            grid = Grid(dataset.family, whole=self.study.series == "whole")
+            self.grids.setdefault(dataset.family, grid).add(dataset.point, every)
+        for series in every:
             yield from _score_lines(series, dataset.replicates, scores[series.method])
             if series.main and series.unit == "quartets":
                 self.rows[TRENDS] += _trend_rows(dataset, series, replicates)
@@ -113,5 +131,8 @@ def tabulate_scores(
                 yield from tabulator.lines(dataset, facts, loaded)
 
     write_file(out / "tables" / SCORES.file, lines())
+    for grid in tabulator.grids.values():
+        tabulator.rows[OVERALL] += grid.overall()
+        tabulator.rows[CONTRASTS] += grid.contrasts()
     for table in SMALL_TABLES:
         write_file(out / "tables" / table.file, table.text(tabulator.rows[table]))
