@@ -14,6 +14,7 @@ from cladebench.simulate import settings as simulation
 from cladebench.study import dataset
 from cladebench.study.settings import Heading, Study, method_types
 from cladebench.study.thresholds import ThresholdSettings
+from cladebench.trust.settings import GeneratorSettings, TrustSettings
 
 ROOT = Path(__file__).resolve().parent.parent
 SECTIONS: dict[str, type[BaseModel]] = {
@@ -27,6 +28,8 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "`prior_check`": dataset.PriorCheckSettings,
     "An experiment": dataset.ExperimentSettings,
     "An experiment's `blank`": dataset.BlankSettings,
+    "`trust`": TrustSettings,
+    "One of `trust.generators`": GeneratorSettings,
     **{f"A method of `type: {name}`": model for name, model in method_types().items()},
     "`thresholds`": ThresholdSettings,
     "`figures`": FigureSettings,

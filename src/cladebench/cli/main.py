@@ -16,6 +16,7 @@ from cladebench.core.errors import CladebenchError, explain
 COMMANDS = {
     "run": "run a study, with results in this folder",
     "init": "write a commented study to edit",
+    "trust": "measure how far the trees of a matrix can be trusted",
     "estimate": "project a study's CPU and disk",
     "clean": "list, or delete, a study's superseded results",
     "inspect": "say what was read from a matrix file",

@@ -89,14 +89,15 @@ def _fail(watcher: Watcher, named: Sequence[str]) -> None:
     sys.exit(watcher.failure())
 
 
-def main(arguments: Namespace) -> None:
+def run_study(typed: Sequence[str], folder: Path = Path()) -> None:
+    """`folder` is the working folder, as the user would name it."""
     from snakemake.cli import args_to_api, parse_args
 
-    words = [word for word in arguments.words if word not in _OWN_OPTIONS]
+    words = [word for word in typed if word not in _OWN_OPTIONS]
     named = _take_study(words)
     study = find_study(named[0] if named else None)
     read_study_file(study)
-    if "--refresh" in arguments.words:
+    if "--refresh" in typed:
         os.environ[REFRESH] = "1"
     given = [f"--snakefile={WORKFLOW / 'Snakefile'}", f"--configfile={study}"]
     if not any(map(_SETS_CORES.match, words)):
@@ -106,7 +107,7 @@ def main(arguments: Namespace) -> None:
             parser, options = parse_args([*given, *_with_shipped_profiles(words)])
         except SystemExit:
             sys.exit(f"Error: {said.getvalue().rpartition('error: ')[2].strip()}")
-    with _interruptible(), watched("--verbose" in arguments.words) as watcher:
+    with _interruptible(), watched("--verbose" in typed) as watcher:
         succeeded = args_to_api(options, parser)
     if not succeeded:
         _fail(watcher, named)
@@ -114,4 +115,8 @@ def main(arguments: Namespace) -> None:
         print(watcher.unshown(), end="", file=sys.stderr)
     elif watcher.root and not (options.targets or options.until or options.omit_from):
         print((watcher.root / ANSWER).read_text("utf-8"), end="")
-        print(f"Report: {watcher.root / REPORT}")
+        print(f"Report: {folder / watcher.root / REPORT}")
+
+
+def main(arguments: Namespace) -> None:
+    run_study(arguments.words)

@@ -28,7 +28,7 @@ def _splits(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
 
 
 class Clustering:
-    """A reference's splits. The trees that it is given must have the same taxa in the same order."""
+    """A reference's splits. The trees that it is given must have its taxa, in order."""
 
     def __init__(self, tree: Tree) -> None:
         n, (sizes, nodes) = tree.n_taxa, _splits(tree)

@@ -14,6 +14,9 @@ _TITLES = {
     "calibration": "Calibration",
     "trend": "Trend",
     "per-matrix": "Each matrix",
+    "trust": "Trust in each clade",
+    "trust-by-support": "Trust and support",
+    "adequacy": "The real matrix and its imitations",
     "tree": "Consensus",
     "reduced": "Reduced consensus",
     "collapsed": "Collapsed consensus",
@@ -30,7 +33,7 @@ _TITLES = {
 }
 TREE_KINDS = (
     *("tree", "reduced", "collapsed", "majority", "versus", "clades"),
-    *("places", "apomorphies", "ancestors", "constrained"),
+    *("places", "apomorphies", "ancestors", "constrained", "trust"),
 )
 
 

@@ -15,7 +15,7 @@ FEW_SPLITS = 20
 _IMPLIED = "bremer, implied weights"
 
 
-def _panels(count: int) -> tuple[Figure, list[Axes]]:
+def new_panels(count: int) -> tuple[Figure, list[Axes]]:
     columns = 2 if count == 4 else min(max(count, 1), 3)
     rows = -(-max(count, 1) // columns)
     figure = new_figure(0.6 + rows * (2.4 if columns == 3 else 3), 4.8 if count < 2 else 7.2)
@@ -32,7 +32,7 @@ def _finish(figure: Figure, rows: DataFrame, methods: Sequence[str], empty: str)
 
 def accuracy(matched: DataFrame, methods: Sequence[str]) -> Figure:
     """From one dataset's rows of `matched.tsv`."""
-    figure, panels = _panels(2)
+    figure, panels = new_panels(2)
     for index, (axes, unit) in enumerate(zip(panels, ("quartets", "splits"), strict=True)):
         for method, rows in matched[matched.unit == unit].groupby("method"):
             style = look(methods.index(method))
@@ -47,7 +47,7 @@ def calibration(bands: DataFrame, methods: Sequence[str]) -> Figure:
     fractional = bands[(bands.support == BREMER.name) & (bands.to % 1 > 0)].method
     implied = (bands.support == BREMER.name) & bands.method.isin(fractional)
     groups = bands.groupby(bands.support.mask(implied, _IMPLIED), sort=False)
-    figure, panels = _panels(groups.ngroups)
+    figure, panels = new_panels(groups.ngroups)
     for index, (axes, (support, table)) in enumerate(zip(panels, groups, strict=False)):
         measure = BREMER_IMPLIED if support == _IMPLIED else Support.named(support)
         if not measure.is_bremer:
@@ -74,7 +74,7 @@ def calibration(bands: DataFrame, methods: Sequence[str]) -> Figure:
 def trend(rows: DataFrame, setting: str, methods: Sequence[str]) -> Figure:
     """From the rows of `trends.tsv` for one setting: a panel for each value of the others."""
     groups = rows.groupby("other_settings", sort=False)
-    figure, panels = _panels(groups.ngroups)
+    figure, panels = new_panels(groups.ngroups)
     for index, (axes, (others, table)) in enumerate(zip(panels, groups, strict=True)):
         values = to_numeric(table.value, errors="coerce")
         if values.isna().any():

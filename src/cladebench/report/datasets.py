@@ -8,6 +8,7 @@ import numpy as np
 
 from cladebench.core.matrix import Matrix, as_ranges
 from cladebench.core.words import capitalised, counted, joined, spoken
+from cladebench.simulate.generators.homoplasy import USUAL_CHANGES, USUAL_SHAPE
 from cladebench.simulate.settings import (
     HierarchySettings,
     MissingSettings,
@@ -27,10 +28,26 @@ _PATTERNS = {
     "random": "at random",
     "fossils": "among the fossil taxa",
     "blocks": "in blocks of characters",
+    "fast": "more often in the faster characters",
+    "slow": "more often in the slower characters",
     "copy": "as in another matrix",
 }
 _KEPT = {"all": "all", "variable": "only variable", "informative": "only parsimony-informative"}
-_MODELS = {"mk": "the Mk model", "hky": "HKY85, recoded as purines and pyrimidines"}
+_MODELS = {
+    "mk": "the Mk model",
+    "hky": "HKY85, recoded as purines and pyrimidines",
+    "homoplasy": "a model without shared branch lengths (after Goloboff et al. 2018)",
+    "heterotachy": "Mk with rates that shift on the tree",
+    "skewed": "Mk with unequal state frequencies for each character",
+    "correlated": "Mk with correlated groups of characters",
+}
+_OWN_SETTINGS = {
+    "heterotachy": "a character's speed was redrawn on a branch with probability {shifts}, from a "
+    "gamma distribution with shape {shift_shape}",
+    "skewed": "state frequencies had a symmetric Dirichlet distribution with parameter {evenness}",
+    "correlated": "in groups of {group_size}, a character followed its group on a branch with "
+    "probability {correlation}",
+}
 
 
 def characters_named(columns: Sequence[int] | np.ndarray, verb: str) -> str:
@@ -98,11 +115,20 @@ def _span(facts: Sequence[Values], key: str) -> str:
 
 def read_matrices(name: str, files: Sequence[str], facts: Sequence[Values], tree: str) -> str:
     """Of a dataset whose matrices are compared with the true tree in the file `tree`."""
+    several = len({each.get("true_tree") for each in facts}) > 1
+    truth = "each with its own true tree among" if several else "whose true tree is"
     return (
         f"The dataset {name} has {counted(len(facts), 'matrix', 'matrices')} "
         f"({joined(files, 3)}) of {_span(facts, 'taxa')} taxa and {_span(facts, 'characters')} "
-        f"characters, whose true tree is {PurePath(tree).name}."
+        f"characters, {truth} {PurePath(tree).name}."
     )
+
+
+def scored_on(scored: str | Sequence[str] | None) -> Iterator[str]:
+    """From a dataset's `scored`."""
+    if scored:
+        taxa = "the extant taxa" if isinstance(scored, str) else joined(map(spoken, scored), None)
+        yield f"Trees were pruned to {taxa} before they were compared with the true one."
 
 
 def _said(value: Any, words: Mapping[str, str] | None = None, form: str = "{:g}") -> str:
@@ -126,11 +152,12 @@ def _with_defaults(given: Values, settings: Any) -> dict[str, Any]:
     return {name: field.default for name, field in settings.model_fields.items()} | dict(given)
 
 
-def _trees(tree: Any) -> str:
+def _trees(tree: Any, sampled: bool) -> str:
     if isinstance(tree, str):
-        return f"the tree in {PurePath(tree).name}"
+        return f"{'trees drawn from' if sampled else 'the tree in'} {PurePath(tree).name}"
     if isinstance(tree, list) or "choice" in tree:
-        return " or ".join(map(_trees, tree if isinstance(tree, list) else tree["choice"]))
+        options = tree if isinstance(tree, list) else tree["choice"]
+        return " or ".join(_trees(each, sampled) for each in options)
     tree = _with_defaults(tree, TreeSettings)
     text = f"{_said(tree['shape'])} trees of {_said(tree['tips'])} tips"
     if "birth-death" in text:
@@ -173,44 +200,95 @@ def _hierarchy(hierarchy: Any) -> str:
     )
 
 
+def _models(settings: Values) -> set[str]:
+    return {model for model in _MODELS if model in str(settings["model"])}
+
+
+def _rates(settings: Values, unit: str = "unit of branch length") -> Iterator[str]:
+    """Clauses on how much characters changed, and on each model's own settings."""
+    models, fitted = _models(settings), "fitted to that matrix"
+    said = {name: _said(settings[name]) for name in ("shifts", "shift_shape", "evenness")}
+    said |= {name: _said(settings[name]) for name in ("group_size", "correlation")}
+    if "hky" in models:
+        bases = joined(f"{base} {_said(share)}" for base, share in settings["frequencies"].items())
+        yield f"the transition ratio was {_said(settings['kappa'])} and base frequencies {bases}"
+    if models - {"homoplasy"}:
+        rate = f"{_said(settings['rate'])} changes per {unit}" if settings["rate"] else fitted
+        yield f"the rate was {rate}"
+        if settings["gamma_shape"] or not settings["rate"]:
+            yield (
+                f"rates varied among characters in {_said(settings['gamma_categories'])} "
+                "categories of a gamma distribution with shape "
+                + (_said(settings["gamma_shape"]) if settings["gamma_shape"] else fitted)
+            )
+    if "homoplasy" in models:
+        unset = settings.get("like") and not settings["changes"]
+        mean = fitted if unset else _said(settings["changes"] or USUAL_CHANGES)
+        given = settings["changes_shape"]
+        shape = fitted if unset and not given else _said(given or USUAL_SHAPE)
+        yield (
+            f"the mean number of changes on equally likely edges was {mean}, and those after the "
+            f"first were negative binomial with shape {shape}"
+        )
+    yield from (text.format(**said) for model, text in _OWN_SETTINGS.items() if model in models)
+
+
+def fitted_model(settings: Values) -> str:
+    """A phrase for a generator that simulates on trees of length 1."""
+    return f"{_MODELS[settings['model']]}: {'; '.join(_rates(settings, 'character'))}"
+
+
 def _evolution(settings: Values) -> Iterator[str]:
     """Clauses on how characters evolved and were kept."""
-    if "mk" in str(settings["model"]):
+    if _models(settings) - {"hky"} and not settings["like"]:
         yield f"characters had {_states(settings['states'])}"
     if settings["ordered"]:
         yield f"{_said(settings['ordered'], form='{:.0%}')} of the multistate ones were ordered"
-    if "hky" in str(settings["model"]):
-        bases = joined(f"{base} {_said(share)}" for base, share in settings["frequencies"].items())
-        yield f"the transition ratio was {_said(settings['kappa'])} and base frequencies {bases}"
-    yield f"the rate was {_said(settings['rate'])} changes per unit of branch length"
-    if settings["gamma_shape"]:
+    yield from _rates(settings)
+    if settings["clock_sd"]:
         yield (
-            f"rates varied among characters in {_said(settings['gamma_categories'])} categories "
-            f"of a gamma distribution with shape {_said(settings['gamma_shape'])}"
+            "each branch's rate was log-normal, with a standard deviation of "
+            f"{_said(settings['clock_sd'])} in the log"
         )
     if settings["hierarchy"]:
         yield _hierarchy(settings["hierarchy"])
     if settings["missing"]:
         yield _blanks(settings["missing"])
-    yield f"{_said(settings['keep'], _KEPT)} characters were kept"
+    if not settings["like"]:
+        yield f"{_said(settings['keep'], _KEPT)} characters were kept"
     if (settings["min_ci"], settings["max_ci"]) != (0, 1):
         yield (
             "matrices were kept if their consistency index on the true tree lay between "
             f"{_said(settings['min_ci'])} and {_said(settings['max_ci'])}"
         )
+    if settings["delete"]:
+        yield f"the taxa deleted afterwards were {spoken(_said(settings['delete'], {'': 'none'}))}"
+    if settings["delete_fossils"]:
+        share = _said(settings["delete_fossils"], form="{:.0%}")
+        yield f"{share} of the fossils were deleted afterwards"
 
 
-def simulation(name: str, tree: Any, given: Values, count: int, pyvolve: str) -> Iterator[str]:
-    """`tree` and `given` are the dataset's settings as written. `pyvolve` is its version."""
+def simulation(
+    name: str, tree: Any, given: Values, count: int, pyvolve: str, sampled: bool = False
+) -> Iterator[str]:
+    """`tree` and `given` are the dataset's settings as written. `pyvolve` is its version.
+
+    sampled: whether a file gives several trees.
+    """
     settings = _with_defaults(given, SimulationSettings)
+    size = f"of {_said(settings['characters'], form='{:,}')} characters"
+    if settings["like"]:
+        size = f"with the states and unscored cells of {_said(settings['like'])}"
     yield (
-        f"For the dataset {name}, {counted(count, 'matrix', 'matrices')} of "
-        f"{_said(settings['characters'], form='{:,}')} characters "
-        f"{'were' if count > 1 else 'was'} simulated on {_trees(tree)}, under "
+        f"For the dataset {name}, {counted(count, 'matrix', 'matrices')} {size} "
+        f"{'were' if count > 1 else 'was'} simulated on {_trees(tree, sampled)}, under "
         f"{_said(settings['model'], _MODELS)}."
     )
     yield capitalised("; ".join(_evolution(settings)))
-    yield (
-        f"Pyvolve {pyvolve} (Spielman & Wilke 2015) set up the substitution model and assigned "
-        "characters to its rate categories, and cladebench drew the states along each branch."
-    )
+    if _models(settings) & {"mk", "hky"}:
+        only = "For plain Mk and HKY, " * bool(_models(settings) - {"mk", "hky"})
+        yield (
+            f"{only}Pyvolve {pyvolve} (Spielman & Wilke 2015) set up the substitution model and "
+            "assigned characters to its rate categories, and cladebench drew the states along each "
+            "branch."
+        )

@@ -5,13 +5,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from cladebench.core.settings import ConstraintSettings
-from cladebench.core.words import joined, spoken
+from cladebench.core.words import counted, joined, spoken
 from cladebench.engines.protocol import Described
 from cladebench.engines.registry import engine_for
+from cladebench.report.datasets import fitted_model
 
 Values = Mapping[str, Any]
 
 _REFERENCES = {
+    "Goloboff et al. 2018": "Goloboff PA, Torres A, Arias JS. 2018. Weighted parsimony outperforms "
+    "other methods of phylogenetic inference under models appropriate for morphology. Cladistics "
+    "34:407-437.",
+    "Mulvey et al. 2025": "Mulvey LPA et al. 2025. Assessing the adequacy of morphological models "
+    "using posterior predictive simulations. Systematic Biology 74:34-52.",
+    "Smith 2020": "Smith MR. 2020. Information theoretic generalized Robinson-Foulds metrics for "
+    "comparing phylogenetic trees. Bioinformatics 36:5007-5013.",
     "Holm 1979": "Holm S. 1979. A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics 6:65-70.",
     "King 2019": "King B. 2019. Which morphological characters are influential in a Bayesian "
@@ -82,7 +90,8 @@ def scoring(whole: bool) -> str:
     return (
         "Following Smith (2019), groups were collapsed at a series of support thresholds, and "
         "quartets and splits were counted as the same as in the true tree (s), different (d) or "
-        "unresolved (r); similarity is 1 - (2d + r) / 2(s + d + r). Methods were compared at the "
+        "unresolved (r), and clustering information (Smith 2020) was divided likewise; "
+        "similarity is 1 - (2d + r) / 2(s + d + r). Methods were compared at the "
         f"one {chosen}, by paired t-tests corrected over all pairs of methods (Holm 1979)."
     )
 
@@ -134,6 +143,36 @@ def hypotheses(
             "Each character's rate was fitted by maximum likelihood on sampled trees, and its "
             "influence is the difference between hypotheses in its mean log likelihood, with an "
             "interval from the effective sample sizes."
+        )
+
+
+def trust(
+    title: str, generators: Sequence[Values], replicates: int, light: bool, tested: bool
+) -> Iterator[str]:
+    """`generators` have their fitted settings. `tested`: whether there are hypotheses."""
+    yield (
+        f"To measure trust, {replicates} matrices were simulated by each of "
+        f"{counted(len(generators), 'generator')}, with the taxa of {title} and, for each "
+        "character, its states, ordering, weight, unscored cells and informativeness."
+    )
+    for each in generators:
+        trees = "posterior samples" if each["trees"] == "bayes" else "most parsimonious trees"
+        yield f"The generator {each['generator']} used {trees}, and {fitted_model(each)}."
+    yield (
+        "Rates that were not given were fitted so that the simulated matrices had as much "
+        "homoplasy as the real one. Each generator's adequacy was tested on 99 more matrices "
+        "(Mulvey et al. 2025)."
+    )
+    yield (
+        f"The simulations were analysed as the real matrix was{', with shorter runs' * light}, and "
+        "whether a clade was true was regressed logistically on its support. A clade's trust is "
+        "the mean prediction of the generators that resembled the real matrix, or of all if none "
+        "did."
+    )
+    if tested:
+        yield (
+            f"Under each hypothesis {replicates} more matrices were simulated, on the trees that "
+            "it gave, by the generators in turn."
         )
 
 

@@ -13,20 +13,24 @@ from cladebench.tables.table import Column, Table
 
 Tables = Mapping[Table, DataFrame]
 NEEDED = (BEST, VERDICT, PUBLISHED, TESTS, MATCHED)
-_UNRESOLVED = 0.5  # the similarity of a tree with no groups
+UNRESOLVED = 0.5  # the similarity of a tree with no groups
 _TIE = 1e-9
 
 
-def _quartets(table: DataFrame) -> DataFrame:
+def quartets(table: DataFrame) -> DataFrame:
     return table[table.unit == "quartets"]
 
 
-def _threshold(row: Series) -> str:
+def keeping(row: Series) -> str:
+    """A row's support and threshold."""
     if row.support == NO_SUPPORT.name:
         return "with nothing collapsed"
     bound = "above" if Support.named(row.support).is_bremer else "of at least"
-    text = f"keeping groups with {row.support} {bound} {row.threshold:.3g}"
-    asides = []
+    return f"keeping groups with {row.support} {bound} {row.threshold:.3g}"
+
+
+def _threshold(row: Series) -> str:
+    text, asides = keeping(row), []
     if row.replicates > 1 and row.threshold_low < row.threshold_high:
         span = f"{row.threshold_low:.3g} to {row.threshold_high:.3g}"
         asides.append(f"thresholds from {span} cannot be told apart")
@@ -40,7 +44,7 @@ def _leader(best: DataFrame, unit: str) -> str:
     rows = rows.sort_values("similarity", ascending=False, kind="stable")
     top, tied = rows.iloc[0], rows.method[rows.similarity > rows.similarity.max() - _TIE]
     start = f"Counting {unit} on {counted(top.replicates, 'matrix', 'matrices')}"
-    if top.similarity <= _UNRESOLVED:
+    if top.similarity <= UNRESOLVED:
         return f"{start}, no method does better than a wholly unresolved tree."
     measure = f"similarity to the true tree, {top.similarity:.3f}"
     if len(tied) > 1:
@@ -52,7 +56,7 @@ def _leader(best: DataFrame, unit: str) -> str:
 def _could_be_best(verdict: DataFrame, replicates: int) -> str:
     if replicates < 2:
         return "One matrix is too few to test the differences."
-    rows = _quartets(verdict)
+    rows = quartets(verdict)
     gaps = rows.similarity - rows.similarity.max()
     worse = [f"{rows.method[i]} ({gaps[i]:+.3f})" for i in rows.index[~rows.could_be_best]]
     sentences = [f"Could be best: {joined(rows.method[rows.could_be_best], None)}."]
@@ -63,7 +67,7 @@ def _could_be_best(verdict: DataFrame, replicates: int) -> str:
 
 
 def _at_equal_resolution(matched: DataFrame) -> Iterator[str]:
-    rows = _quartets(matched)
+    rows = quartets(matched)
     shared = rows.groupby("resolution").method.nunique()
     if len(shared) and shared.max() > 1:
         level = shared[shared == shared.max()].index.max()
@@ -75,7 +79,7 @@ def _at_equal_resolution(matched: DataFrame) -> Iterator[str]:
 
 def _as_published(published: DataFrame) -> str:
     """Each kind of tree, and the gap between two methods that their summaries change most."""
-    rows = _quartets(published)
+    rows = quartets(published)
     kinds = (
         f"{tree}, {joined(f'{row.method} {row.similarity:.3f}' for row in each.itertuples())}"
         for tree, each in rows.groupby("tree", sort=False)
@@ -103,7 +107,8 @@ def answer(tables: Tables) -> list[str]:
     if best.method.nunique() > 1:
         sentences.append(_could_be_best(tables[VERDICT], best.replicates.max()))
         sentences += _at_equal_resolution(tables[MATCHED])
-    return [*sentences, _as_published(tables[PUBLISHED]), _leader(best, "splits")]
+    sentences.append(_as_published(tables[PUBLISHED]))
+    return [*sentences, _leader(best, "information"), _leader(best, "splits")]
 
 
 def _excerpt(table: Table, rows: DataFrame, title: str = "", folded: bool = False) -> Excerpt:
@@ -112,7 +117,7 @@ def _excerpt(table: Table, rows: DataFrame, title: str = "", folded: bool = Fals
 
 def _matched_excerpt(matched: DataFrame) -> Excerpt:
     """A column for each tenth of resolution."""
-    rows = _quartets(matched)
+    rows = quartets(matched)
     rows = rows[(100 * rows.resolution).round() % 10 == 0]
     wide = rows.pivot(index="method", columns="resolution", values="accuracy")
     wide.columns = [f"{level:.0%}" for level in wide.columns]

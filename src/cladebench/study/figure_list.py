@@ -43,6 +43,7 @@ def _benchmark_figures(plan: Plan) -> Iterator[Entry]:
             yield _figure("grid", family, datasets=[point.name for point in points])
         for setting in dict.fromkeys(name for point in points for name in point.varying):
             yield _figure("trend", family, setting, family=family, setting=setting)
+        points = [point for point in points if not point.imitates]
         for name in (name for point in points for name in point.selections):
             yield _figure("methods", name, dataset=name)
             if methods := _compared_supports(plan):
@@ -67,6 +68,9 @@ def _matrix_figures(plan: Plan, matrix: str, title: str, dataset: Dataset) -> It
     def figure(kind: str, *subject: str, **about: Any) -> Entry:
         return _figure(kind, title, *subject, matrix=matrix, **about)
 
+    if settings.trust:
+        yield from (figure("trust", method, method=method) for method in methods)
+        yield from map(figure, ("trust-by-support", "adequacy"))
     for method in methods:
         kinds = ["tree", "reduced", "collapsed"]
         if settings.majority_rule and method in plan.searches:
@@ -97,7 +101,9 @@ def _matrix_figures(plan: Plan, matrix: str, title: str, dataset: Dataset) -> It
 
 def figures(plan: Plan) -> list[Entry]:
     """Some are drawn only if they have something to show, such as a reduced consensus."""
-    found = list(_benchmark_figures(plan))
+    found: list[Entry] = []
     for matrix, (dataset, replicate) in plan.lone_matrices.items():
         found += _matrix_figures(plan, matrix, dataset.title(replicate), dataset)
-    return found
+    if all(dataset.imitates for dataset in plan.select(has_tree=True)):
+        return [*found, *_benchmark_figures(plan)]
+    return [*_benchmark_figures(plan), *found]

@@ -7,10 +7,12 @@ from typing import Any
 import yaml
 
 from cladebench.core.matrix import Matrix
+from cladebench.trust.settings import USUAL_GENERATORS
 
 _MANY_TAXA = 40  # a milder concavity does best on the larger of Smith's (2019) two trees
 _CONCAVITY, _MILDER_CONCAVITY = 5, 10
 _MOST_FOR_BREMER = 150  # taxa; beyond that its searches take minutes, and give upper bounds
+_TRUST_BATCH = 20
 
 
 def _inline(value: Any) -> str:
@@ -44,15 +46,19 @@ def _gaps(matrix: Matrix) -> tuple[dict[str, str], str]:
     return {"gaps": "inapplicable"}, why
 
 
-def _methods(matrix: Matrix) -> Iterator[str]:
+def _can_sample(matrix: Matrix) -> bool:
+    return not (matrix.weights[matrix.active] % 1).any()
+
+
+def _methods(matrix: Matrix, bremer: bool) -> Iterator[str]:
     gaps, why = _gaps(matrix)
-    support = ["bremer", "symmetric"] if matrix.n_taxa <= _MOST_FOR_BREMER else ["symmetric"]
+    support = ["bremer", "symmetric"] if bremer else ["symmetric"]
     concavity = _CONCAVITY if matrix.n_taxa < _MANY_TAXA else _MILDER_CONCAVITY
     if why:
         yield f"# {why}"
     yield f"equal: {_inline({'type': 'parsimony', **gaps, 'support': support})}"
     yield f"implied: {_inline({'type': 'parsimony', **gaps, 'concavity': concavity})}"
-    if (matrix.weights[matrix.active] % 1).any():
+    if not _can_sample(matrix):
         yield "# A Bayesian analysis needs whole weights. Set some under weights, and then add:"
         yield "# bayes: {type: bayes}"
     elif matrix.stepped:
@@ -76,8 +82,27 @@ def _questions(matrix: Matrix, given: Mapping[str, Any]) -> Iterator[str]:
     yield "# majority_rule: true"
 
 
-def first_study(name: str, file: str, matrix: Matrix, given: Mapping[str, Any]) -> str:
-    """The text of a study of one matrix. `given` are any more settings of its dataset."""
+def _trust(matrix: Matrix, replicates: int | None) -> Iterator[str]:
+    if replicates is None:
+        yield "# trust: true # simulate matrices like it, to learn how often such clades are true"
+        return
+    yield "trust:"
+    yield f"  replicates: {replicates} # simulations for each generator, and for each hypothesis"
+    yield "  effort: light # or full, to analyse each simulation as thoroughly as the real matrix"
+    yield "  generators: # their rates are fitted to the matrix"
+    for name, settings in USUAL_GENERATORS.items():
+        trees = settings["trees"] if _can_sample(matrix) else "parsimony"
+        yield f"    {name}: {_inline(settings | {'trees': trees})}"
+
+
+def first_study(
+    name: str, file: str, matrix: Matrix, given: Mapping[str, Any], replicates: int | None = None
+) -> str:
+    """The text of a study of one matrix. `given` are any more settings of its dataset.
+
+    With `replicates`, it also measures trust.
+    """
+    bremer = matrix.n_taxa <= _MOST_FOR_BREMER and replicates is None
     dataset = [f"{key}: {_inline(value)}" for key, value in {"matrices": file, **given}.items()]
     lines = [
         f"# Trees, supports and diagnoses for a matrix of {matrix.n_taxa} taxa and "
@@ -86,13 +111,15 @@ def first_study(name: str, file: str, matrix: Matrix, given: Mapping[str, Any]) 
         "",
         f"name: {_inline(name)} # results go to results/{name}/",
         "seed: 1",
+        *([f"batch_size: {_TRUST_BATCH} # simulations in a job"] if replicates else []),
         "",
         "datasets:",
         f"  {_inline(study_name(file.rpartition('.')[0] or file))}:",
         *(f"    {line}" for line in (*dataset, *_questions(matrix, given))),
+        *(f"    {line}" for line in _trust(matrix, replicates)),
         "",
         "methods:",
-        *(f"  {line}" for line in _methods(matrix)),
+        *(f"  {line}" for line in _methods(matrix, bremer)),
         "",
         "figures:",
         "  width: auto # or one-column, two-column, or millimetres",

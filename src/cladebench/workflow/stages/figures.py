@@ -9,7 +9,7 @@ from pandas import DataFrame
 
 from cladebench.compare.scores import Scores
 from cladebench.core.files import write_file
-from cladebench.figures import curves, influence, maps, ternary
+from cladebench.figures import curves, influence, maps, ternary, trust
 from cladebench.figures.catalogue import TREE_KINDS, Entry
 from cladebench.figures.style import as_pdf, as_png, as_svg, house_style
 from cladebench.formats.results import consensus_from, read_versioned_json
@@ -18,6 +18,7 @@ from cladebench.study.plan import Plan
 from cladebench.tables import placement
 from cladebench.tables.benchmark import BEST, CALIBRATION, MATCHED, MEANS, REPLICATES, TRENDS
 from cladebench.tables.table import Table
+from cladebench.tables.trust import ADEQUACY, GENERATORS, TRUST
 from cladebench.workflow.requests import StudyRequest
 from cladebench.workflow.runner import working_on
 from cladebench.workflow.stages.loading import StoredFiles
@@ -31,7 +32,7 @@ class _Artist:
 
     def __init__(self, plan: Plan, stored: StoredFiles) -> None:
         self.plan, self.stored, self.names = plan, stored, list(plan.study.methods)
-        self.kinds: dict[str, Callable[..., Figure | Iterator[Figure]]] = {
+        self.kinds: dict[str, Callable[..., Figure | Iterator[Figure] | None]] = {
             "guide": ternary.guide,
             "methods": self.methods,
             "grid": self.grid,
@@ -43,6 +44,10 @@ class _Artist:
             "influence": self.influence,
             "missing": self.missing,
             "map": self.map,
+            "adequacy": lambda matrix: trust.adequacy(stored.table(ADEQUACY, matrix)),
+            "trust-by-support": lambda matrix: trust.clade_curves(
+                stored.table(TRUST, matrix), stored.table(GENERATORS, matrix), self.names
+            ),
         }
         self._tree_artist = cache(lambda matrix: TreeArtist(StoredTrees(plan, stored, matrix)))
 

@@ -3,6 +3,7 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,10 @@ import yaml
 
 from cladebench.core.captions import NodeSupports
 from cladebench.core.files import write_files
-from cladebench.core.slugs import slug
 from cladebench.core.source import versions
 from cladebench.core.words import counted, joined
-from cladebench.engines import consensus
-from cladebench.engines.protocol import Described
 from cladebench.formats.results import FORMAT_VERSION, read_analysis
-from cladebench.formats.stored_matrix import load_matrix
-from cladebench.report import datasets, methods, placement, ranking
+from cladebench.report import grids, placement, ranking, trust
 from cladebench.report.explorer import ApomorphyRow, ExploredTree, Explorer
 from cladebench.report.page import Page, Picture, Section
 from cladebench.study.figure_list import figures as figure_list
@@ -26,20 +23,21 @@ from cladebench.study.plan import Dataset, Plan
 from cladebench.tables import benchmark
 from cladebench.tables import placement as lone
 from cladebench.tables.diagnoses import DIAGNOSIS_TABLES
+from cladebench.tables.trust import TRUST_TABLES
 from cladebench.workflow.names import ANSWER, REPORT, SETTINGS
 from cladebench.workflow.requests import ReportRequest
-from cladebench.workflow.stages.loading import MATRIX, StoredFiles, matrix_facts
+from cladebench.workflow.stages.loading import StoredFiles, matrix_facts
+from cladebench.workflow.stages.methods_text import PACKAGES, methods_text
 from cladebench.workflow.stages.stored_trees import WHOLE, StoredTrees
 from cladebench.workflow.store import RECEIPT, Receipt
 
-_PACKAGES = ("snakemake", "pyvolve", "dendropy", "scipy", "pandas", "matplotlib", "mpltern")
 _LONE_TABLES = (*lone.COMPARISON_TABLES, *lone.HYPOTHESIS_TABLES, *DIAGNOSIS_TABLES)
 
 
 def _settings(plan: Plan) -> str:
     values = {
         "format_version": FORMAT_VERSION,
-        "versions": versions(*_PACKAGES),
+        "versions": versions(*PACKAGES),
         "study": plan.study.model_dump(mode="json"),
     }
     return yaml.safe_dump(values, sort_keys=False, allow_unicode=True, default_flow_style=None)
@@ -97,67 +95,9 @@ def _input_notes(dataset: Dataset, facts: Sequence[Mapping[str, Any]]) -> Iterat
     return (f"{joined(names, 3)}: {note}." for note, names in files.items())
 
 
-def _dataset_sentences(
-    plan: Plan, stored: StoredFiles, matrices: Sequence[Path], pyvolve: str
-) -> Iterator[str]:
-    """`matrices` has every batch of every dataset."""
-    recoded = any(e.criterion and e.criterion.gaps == "inapplicable" for e in plan.engines.values())
-    batches, described = iter(matrices), set()
-    for dataset, facts in matrix_facts(plan, list(plan.datasets.values()), matrices):
-        folders, given = (
-            [next(batches) for _ in plan.batches(dataset)],
-            plan.study.datasets[dataset.family],
-        )
-        if not dataset.has_tree:
-            for each in zip(dataset.matrices, dataset.replicates, folders, facts, strict=True):
-                file, replicate, folder, known = each
-                matrix = load_matrix(folder / slug(replicate) / MATRIX)
-                nodes = StoredTrees(plan, stored, slug(dataset.title(replicate))).nodes
-                yield from datasets.lone_matrix(file, matrix, known, nodes.outgroup, recoded)
-        elif given.simulate is None:
-            yield datasets.read_matrices(dataset.name, dataset.matrices, facts, given.tree)
-        elif dataset.family not in described:
-            described.add(dataset.family)
-            points = (each for each in plan.datasets.values() if each.family == dataset.family)
-            count = sum(len(each.replicates) for each in points)
-            yield from datasets.simulation(
-                dataset.family, given.tree, given.simulate, count, pyvolve
-            )
-
-
-def _methods_text(
-    plan: Plan, stored: StoredFiles, matrices: Sequence[Path]
-) -> tuple[list[str], list[str]]:
-    """The sentences, and their references."""
-    study, scored, used = plan.study, plan.select(has_tree=True), versions(*_PACKAGES)
-    tables = [stored.table(lone.ANALYSES, matrix) for matrix in plan.lone_matrices]
-    analyses = pd.concat([*tables, stored.table(benchmark.ANALYSES)] if scored else tables)
-    described = [
-        Described(name, engine.settings, {c: rows[c].unique().tolist() for c in rows.columns})
-        for name, engine in plan.engines.items()
-        for rows in [analyses[analyses.method == name]]
-    ]
-    releases = sorted({*analyses.release, used["cladebench"]} - {""})
-    sentences = list(_dataset_sentences(plan, stored, matrices, used["pyvolve"]))
-    sentences += methods.inference(described)
-    sentences += (consensus.describe(*each) for each in study.combinations.items())
-    if scored:
-        sentences.append(methods.scoring(study.series == "whole"))
-    kinds = bool(plan.searches), bool(plan.samplers)
-    if asked := [dataset.settings for dataset in plan.select(has_tree=False)]:
-        reduced = any(len(stored.table(lone.WILDCARDS, matrix)) for matrix in plan.lone_matrices)
-        focal, ancestral = any(e.focal for e in asked), any(e.ancestral for e in asked)
-        sentences += methods.diagnoses(*kinds, reduced, focal, ancestral)
-    for each in (each for each in asked if each.hypotheses):
-        sentences += methods.hypotheses(each.hypotheses, *kinds)
-    for each in study.datasets.values():
-        rules = [
-            *each.hypotheses.values(),
-            *(engine.constraints for engine in plan.engines.values()),
-        ]
-        sentences += methods.groups(rules, {name: each.expanded(name) for name in each.groups})
-    sentences.append(methods.software(study.seed, releases, used))
-    return sentences, methods.references(sentences, described)
+def _grid_rows(stored: StoredFiles, family: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    overall, contrasts = stored.table(benchmark.OVERALL), stored.table(benchmark.CONTRASTS)
+    return overall[overall.dataset == family], contrasts[contrasts.family == family]
 
 
 def write_report(
@@ -172,9 +112,16 @@ def write_report(
     """`matrices` has every batch of every dataset, and `analyses` those of the lone matrices."""
     plan, stored = request.plan, StoredFiles(tables)
     page, sections = Page(plan.study.name), _sections(plan, figures)
-    for dataset in plan.select(has_tree=True):
-        page.cautions += _unconverged(dataset, stored)
-        for name in dataset.selections:
+    for family, points in groupby(plan.select(has_tree=True), lambda dataset: dataset.family):
+        first, *others = points
+        if others or first.imitates:
+            overall, contrasts = _grid_rows(stored, family)
+            sections[family].tables += grids.excerpts(overall, contrasts)
+        if others and not first.imitates:
+            page.answers[family] = [*grids.answer(overall), *grids.effects(contrasts)]
+        for dataset in (first, *others):
+            page.cautions += _unconverged(dataset, stored)
+        for name in (n for each in (first, *others) if not each.imitates for n in each.selections):
             whole = {table: stored.table(table) for table in ranking.NEEDED}
             own = {table: rows[rows.dataset == name] for table, rows in whole.items()}
             page.answers[name] = ranking.answer(own)
@@ -187,6 +134,14 @@ def write_report(
         sections[title].explorer = _explorer(StoredTrees(plan, stored, matrix))
         if len(own[lone.CONFLICTS]) and not dataset.settings.hypotheses:
             sections[title].paste = stored[f"tables/{matrix}/hypotheses.yaml"].read_text("utf-8")
+        if imitations := plan.imitations(matrix):
+            own = {t: stored.table(t, matrix) for t in TRUST_TABLES if stored.has(t, matrix)}
+            overall = _grid_rows(stored, next(iter(imitations.values())).family)[0]
+            page.cautions += (f"{title}: {each}" for each in trust.cautions(own))
+            page.answers[f"How far to trust {title}"] = trust.answer(
+                own, overall, list(plan.study.methods)
+            )
+            sections[title].tables[:0] = trust.excerpts(own, f"tables/{matrix}")
     for (matrix, variant), result in zip(request.analyses, analyses, strict=True):
         dataset, replicate = plan.lone_matrices[matrix]
         facts = read_analysis(variant.folder(result, replicate), with_trees=False).facts
@@ -202,6 +157,6 @@ def write_report(
     for dataset, known in matrix_facts(plan, list(plan.datasets.values()), matrices):
         page.notes += _input_notes(dataset, known)
     page.sections = list(sections.values())
-    page.methods, page.references = _methods_text(plan, stored, matrices)
+    page.methods, page.references = methods_text(plan, stored, matrices)
     write_files(out, {REPORT: page.html(), SETTINGS: _settings(plan), ANSWER: page.answer_text()})
     print(page.answer_text(), file=sys.stderr)

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from cladebench.compare.attachments import on_consensus
 from cladebench.compare.wildcards import LIKELY_PLACE
+from cladebench.core.captions import NodeSupports
 from cladebench.core.consensus import Consensus
 from cladebench.core.names import find_taxa
 from cladebench.core.tree import members, renumbered
@@ -20,6 +21,7 @@ from cladebench.figures.tree_panel import TreeStyle
 from cladebench.figures.trees import tree_figure
 from cladebench.figures.wildcard_marks import Wildcard, wildcard_marks
 from cladebench.formats.results import consensus_from
+from cladebench.tables.trust import GENERATORS, TRUST
 from cladebench.workflow.stages.stored_trees import (
     ANCESTRAL_STATES,
     CONSTRAINED,
@@ -53,6 +55,7 @@ class TreeArtist:
             "apomorphies": self.apomorphies,
             "ancestors": self.ancestors,
             "places": self.places,
+            "trust": self.trust,
         }
 
     def _style(self, consensus: Consensus) -> TreeStyle:
@@ -113,6 +116,25 @@ class TreeArtist:
         )
         return self._consensus(
             StoredTree(consensus, f"{caption}, under the hypothesis {hypothesis}")
+        )
+
+    def trust(self, method: str) -> Figure:
+        consensus, caption = self.trees.forms[method][WHOLE]
+        rows, generators = (
+            self.trees.stored.table(t, self.trees.matrix) for t in (TRUST, GENERATORS)
+        )
+        splits = {number: split for split, number in self.nodes.numbers.items()}
+        texts = {
+            splits[row.node]: (f"{row.trust:.0f} ({row.low:.0f}\N{EN DASH}{row.high:.0f})",)
+            for row in rows[rows.method == method].dropna(subset="trust").itertuples()
+        }
+        name = "the percentage of such clades that were true (with its range over the generators)"
+        more: dict[str, Any] = {} if self.settings.node_numbers else {"numbers": None}
+        if not generators.resembles.any():
+            more["key"] = "No generator's matrices resemble the real one."
+        title = f"Trust in the {_lower(caption).removeprefix('the ')}"
+        return self._draw(
+            consensus, title, supports=NodeSupports((name,), texts), with_lengths=False, **more
         )
 
     def versus(self, left: str, right: str) -> Figure:
