@@ -47,7 +47,7 @@ def list_splits(parent: np.ndarray, n: int, sizes: np.ndarray, nodes: np.ndarray
 
 @inline
 def _entropy(size: int, n: int, x_log_x: np.ndarray) -> int:
-    return x_log_x[n] - x_log_x[size] - x_log_x[n - size]  # type: ignore[no-any-return]
+    return x_log_x[n] - x_log_x[size] - x_log_x[n - size]
 
 
 @inline
@@ -85,7 +85,7 @@ def _match(row: int, gains: np.ndarray, work: np.ndarray) -> int:
         before = work[_BEFORE, column]
         owner[column] = row if before == _NOBODY else owner[before]
         column = before
-    return BIT - shortest  # type: ignore[no-any-return]
+    return BIT - shortest
 
 
 @kernel

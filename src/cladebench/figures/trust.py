@@ -1,6 +1,7 @@
 """Whether simulated matrices resemble a real one, and what their supports were worth."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -22,9 +23,9 @@ def adequacy(rows: DataFrame) -> Figure:
     for index, (label, table) in enumerate(groups):
         axes = figure.add_subplot(lines, _COLUMNS, index + 1)
         for place, row in enumerate(table.itertuples()):
-            style, face = look(place + 1), {"markerfacecolor": "white"} if row.unlike else {}
+            style = look(place + 1) | ({"markerfacecolor": "white"} if row.unlike else {})
             axes.plot([row.low, row.high], [place] * 2, color=style["color"])
-            axes.plot(row.median, place, markersize=4, **style, **face)
+            axes.plot(row.median, place, markersize=4, **style)
             axes.plot([row.real] * 2, [place - 0.5, place + 0.5], color="black", linewidth=0.8)
         labels = [short(name, 14) if index % _COLUMNS == 0 else "" for name in names]
         axes.set_yticks(range(len(names)), labels)
@@ -49,7 +50,7 @@ def clade_curves(trust: DataFrame, generators: DataFrame, methods: Sequence[str]
         }
         for place, row in enumerate(generators.itertuples())
     }
-    clades = {"color": "black", "marker": "o", "linestyle": ""}
+    clades: dict[str, Any] = {"color": "black", "marker": "o", "linestyle": ""}
     figure, panels = new_panels(len(shown))
     for index, (axes, method) in enumerate(zip(panels, shown, strict=True)):
         own = rows[(rows.method == method) & np.isfinite(rows.value)].sort_values("value")

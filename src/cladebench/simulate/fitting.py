@@ -18,7 +18,8 @@ from cladebench.engines.parsimony.scoring import Fit
 from cladebench.simulate.like import Template
 from cladebench.simulate.settings import EvolutionSettings
 
-_TURNS, _SETTLING = 48, 16  # simulated matrices; the first ones do not count towards the answer
+_TURNS = 48  # simulated matrices, of which the first third do not count towards the answer
+_SETTLING = 16  # after so many, a move is half as long
 # How far the logs of the rate and the shape move, for each unit of error in the logs of the mean
 # and the spread of the steps. The spread answers to the shape only weakly.
 _GAINS = np.array([0.7, -2.0])
@@ -68,7 +69,9 @@ def check_fittable(matrix: Matrix) -> None:
         raise InputError("no character is informative, so no generator can be fitted to the matrix")
 
 
-def fitted(template: Template, trees: Sequence[Tree], settings: Given, seed: int) -> Given:
+def fitted(
+    template: Template, trees: Sequence[Tree], settings: Given, seed: int, turns: int = _TURNS
+) -> Given:
     """Some settings with an unset rate fitted, and then an unset shape too (Robbins & Monro 1951).
 
     `trees` are those on which the matrices will be simulated.
@@ -91,10 +94,10 @@ def fitted(template: Template, trees: Sequence[Tree], settings: Given, seed: int
     lowest = np.log([_FEWEST_CHANGES, _SHAPES[shape_name][0]])
     highest = np.log([_MOST_PER_EDGE * len(trees[0].parent), _SHAPES[shape_name][1]])
     path = [np.log([real[0].extra_steps.mean() + 1, 1])]
-    for turn in range(_TURNS):
+    for turn in range(turns):
         tree, own_seed = trees[turn % len(trees)], derive_seed(seed, turn)
         matrix = template.simulate(tree, with_logs(path[-1]), own_seed)
         error = wanted - Homoplasy.of(matrix, own_seed).moments()
         move = np.clip(_GAINS * error, -_LONGEST_MOVE, _LONGEST_MOVE)
         path.append(np.clip(path[-1] + move / (1 + turn / _SETTLING), lowest, highest))
-    return with_logs(np.mean(path[_SETTLING:], axis=0))
+    return with_logs(np.mean(path[turns // 3 :], axis=0))

@@ -35,6 +35,7 @@ GENERATORS = Table(
         text("trees", "Trees"),
         Column("rate", "Rate", ".3g"),
         Column("gamma_shape", "Gamma shape", ".3g"),
+        Column("contrast", "Contrast", ".2f"),
         Column("changes", "Changes", ".3g"),
         Column("changes_shape", "Their shape", ".3g"),
         _P,

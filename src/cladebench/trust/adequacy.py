@@ -11,6 +11,7 @@ from cladebench.core.seeds import derive_seed
 from cladebench.core.tree import evenly_spaced
 from cladebench.simulate.fitting import Homoplasy
 from cladebench.tables.table import Row
+from cladebench.trust.contrast import unsupported_share
 from cladebench.trust.generator import Generator
 from cladebench.trust.trees import branch_changes
 
@@ -27,6 +28,7 @@ STATISTICS = {
     "likeness": "Correlation with the most similar character",
     "terminal": "Share of changes on terminal branches",
     "branch_spread": "Unevenness of changes among branches",
+    "unsupported": "Share of inner branches without support",
 }
 _MOST_COMPARED = 1000  # characters, of which every pair is correlated
 _CONSTANT = 1e-9  # a smaller standard deviation is rounding
@@ -61,6 +63,7 @@ def statistics(found: Homoplasy) -> np.ndarray:
         "likeness": _likeness(has_commonest, cells > 0),
         "terminal": changes[: matrix.n_taxa].sum() / total,
         "branch_spread": changes.std() * len(changes) / total,
+        "unsupported": unsupported_share(matrix, found.tree[0]),
     }
     return np.nan_to_num([values[name] for name in STATISTICS], nan=1)
 

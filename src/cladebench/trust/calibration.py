@@ -70,10 +70,7 @@ class Trust(NamedTuple):
     high: np.ndarray
 
     @classmethod
-    def of(
-        cls, values: np.ndarray, curves: Sequence[Calibration], adequate: Sequence[bool]
-    ) -> "Trust":
-        """The guess is the mean over the adequate generators or, if none is, over all."""
+    def of(cls, values: np.ndarray, curves: Sequence[Calibration], p: Sequence[float]) -> "Trust":
+        """The guess is the mean over the generators, each weighted by the `p` of its adequacy."""
         chances = np.array([curve.chance(values) for curve in curves])
-        counted = chances[np.array(adequate)] if any(adequate) else chances
-        return cls(counted.mean(axis=0), chances.min(axis=0), chances.max(axis=0))
+        return cls(np.average(chances, 0, p), chances.min(axis=0), chances.max(axis=0))

@@ -17,11 +17,15 @@ class GeneratorSettings(EvolutionSettings):
     trees: TreeSource
     """Whose trees to simulate on: the posterior samples of the Bayesian methods, or the optimal
     trees of the parsimony methods."""
+    contrast: float | None = Field(default=None, ge=0, le=100)
+    """How uneven their inner branches are made: 0 for equal, 1 as estimated, and more to shrink
+    the short ones to nothing. Unset: fitted."""
 
     @model_validator(mode="after")
     def _has_any_states(self) -> Self:
         if self.model == "hky":
             raise ValueError("model: hky cannot copy the states of a real matrix")
+        self.refuse_unless(self.model != "homoplasy", "a model with branch lengths", "contrast")
         return self
 
 

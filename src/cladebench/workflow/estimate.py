@@ -28,7 +28,7 @@ _JOB_SECONDS = 2.0  # to start Python and load the kernels
 _SCORE_ROW_BYTES = 85
 _BLOCK_BYTES = 4096  # the least that a file takes up
 _GENERATOR_TRIALS = 3
-_SEARCHES_FOR_A_GENERATOR = 200  # with an allowance for simulating the matrices
+_SEARCHES_FOR_A_GENERATOR = 280  # with an allowance for simulating the matrices
 _COPIES = 2  # one in the store, and one at the manual's path
 
 
@@ -96,7 +96,7 @@ def _try(engine: Engine, matrix: Matrix, question: Question, keep_trees: int) ->
     analysis, search = infer(engine, task), engine.under_hypothesis()
     seconds = analysis.facts.cpu_seconds or 0
     files = analysis_files(analysis, 0, keep_trees).values()
-    size = sum(max(len("".join(f) if isinstance(f, Iterator) else f), _BLOCK_BYTES) for f in files)
+    size = sum(_BLOCK_BYTES + len(f if isinstance(f, bytes) else "".join(f)) for f in files)
     if question.settings.hypotheses and search.settings != engine.settings:
         return Trial(seconds, infer(search, task).facts.cpu_seconds or 0, size)
     return Trial(seconds, seconds, size)

@@ -70,7 +70,8 @@ def imitate_matrix(
 def _under_hypothesis(
     request: PowerRequest, lone: LoneMatrix, fitted: Sequence[Path]
 ) -> list[Generator]:
-    """The generators, with the trees of the hypothesis for their own."""
+    """The generators, on the trees of the hypothesis. Those keep their lengths: evening them would
+    lengthen the very branch that is in doubt."""
     real, generators = lone.question.matrix, []
     for number, (folder, sources) in enumerate(zip(fitted, request.sources, strict=True)):
         forests = _forests(lone, [Variant(source, ORIGINAL, request.truth) for source in sources])

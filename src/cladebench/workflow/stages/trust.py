@@ -36,13 +36,13 @@ def _clade_rows(
     lone: LoneMatrix,
     method: str,
     curves: Mapping[str, Calibration],
-    adequate: Sequence[bool],
+    adequacy: Sequence[float],
     imposed: set[int],
 ) -> Iterator[Row]:
     consensus, support = lone.plain[method].reported, next(iter(curves.values())).support
     measured = support != NO_SUPPORT
     values = consensus.supports[support.source] if measured else np.zeros(len(consensus.splits))
-    columns = Trust.of(values, list(curves.values()), adequate)._asdict()
+    columns = Trust.of(values, list(curves.values()), adequacy)._asdict()
     columns |= {f"generator.{name}": curve.chance(values) for name, curve in curves.items()}
     taxa, numbers = consensus.taxa, lone.nodes.numbers
     for index, split in sorted(enumerate(consensus.splits), key=lambda each: numbers[each[1]]):
@@ -75,7 +75,7 @@ def calibrate_clades(
             row | {"generator": name, "p": fit["p"], "resembles": fit["p"] > UNLIKE}
         ]
         rows[ADEQUACY] += ({"generator": name} | row for row in fit["adequacy"])
-    adequate = [row["resembles"] for row in rows[GENERATORS]]
+    adequacy = [row["p"] for row in rows[GENERATORS]]
     for method, support in request.supports.items():
         curves = {}
         for name, dataset in request.simulations.items():
@@ -83,7 +83,7 @@ def calibrate_clades(
             curves[name] = curve = Calibration.of(support, splits)
             row = {"method": method, "generator": name, **curve._asdict(), "support": support.name}
             rows[CURVES].append(row | {"clades": len(splits.true), "true": splits.true.sum()})
-        rows[TRUST] += _clade_rows(lone, method, curves, adequate, _imposed(lone, request, method))
+        rows[TRUST] += _clade_rows(lone, method, curves, adequacy, _imposed(lone, request, method))
     if power:
         rows[POWER] = [
             row for each in power for row in read_versioned_json(each / POWER_ROWS)["rows"]
