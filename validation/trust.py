@@ -1,20 +1,19 @@
 """Is trust right? Matrices whose true trees are known are treated as a user's own.
 
-    uv run python validation/trust.py SET FIRST LAST FOLDER [REPLICATES]
+    uv run python -m validation.trust SET FIRST LAST FOLDER [REPLICATES]
 
-SET is cl, trevosim or missing. Each matrix's clades are kept in FOLDER, so that several processes
+SET is cl, trevosim or missing. Each matrix's analyses are kept in FOLDER, so that several processes
 can share the work, and the tables are of all that it holds for the set.
 """
 
+import pickle
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from benchmarks.common import reference
 from cladebench import api
-from cladebench.compare.scores import Splits
 from cladebench.compare.statistics import clustered_share
 from cladebench.core.matrix import Matrix
 from cladebench.core.seeds import derive_seed
@@ -24,12 +23,8 @@ from cladebench.engines.infer import infer
 from cladebench.engines.protocol import Engine, Task
 from cladebench.engines.registry import engine_from
 from cladebench.trust.adequacy import UNLIKE, Adequacy
-from cladebench.trust.calibration import Calibration, Trust, calibrated_support
 from cladebench.trust.generator import Generator
 from cladebench.trust.settings import TrustSettings
-
-sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
-from common import reference
 
 BANDS = [0, 40, 60, 80, 95, 100]
 SOURCES = {"bayes": ["bayes"], "parsimony": ["equal", "implied"]}
@@ -61,36 +56,23 @@ def usual_engines(matrix: Matrix) -> dict[str, Engine]:
     }
 
 
-def curve(engine: Engine, simulated: list[tuple[Matrix, Tree]], seed: int) -> Calibration:
-    support, values, true = calibrated_support(engine.supports()), [], []
-    for number, (matrix, tree) in enumerate(simulated):
-        found = infer(engine, Task(matrix, seed=derive_seed(seed, number))).consensus
-        values += found.supports[support.source].tolist()
-        true += map(tree.splits().__contains__, found.splits)
-    return Calibration.of(support, Splits(np.array(values), np.array(true), np.zeros(len(true))))
-
-
-def clades(matrix: Matrix, tree: Tree, replicates: int, seed: int) -> Iterator[pd.DataFrame]:
-    """Each method's clades, with their trust and whether they are true."""
+def analysed(matrix: Matrix, tree: Tree, replicates: int, seed: int) -> dict:
+    """Each method's consensus of a matrix and, by generator, of its simulations."""
     engines = usual_engines(matrix)
     real = {name: infer(engine, Task(matrix, seed=seed)) for name, engine in engines.items()}
-    curves: dict[str, list[Calibration]] = {name: [] for name in engines}
-    p = {}
+    found = {"real": {name: each.consensus for name, each in real.items()}, "true": tree}
+    found |= {"reported": {name: each.reported for name, each in real.items()}, "generators": {}}
     for name, settings in TrustSettings().generators.items():
         forests, own = [real[m].all_trees for m in SOURCES[settings.trees]], derive_seed(seed, name)
-        generator = Generator.fitted(matrix, forests, settings, own)
-        p[name] = Adequacy.of(generator, derive_seed(own, "adequacy")).p
-        simulated = [generator.simulate(number, own) for number in range(replicates)]
-        for method, engine in engines.items():
-            curves[method].append(curve(engine.lighter(), simulated, own))
-    for method, own_curves in curves.items():
-        found = real[method].reported
-        values = found.supports[own_curves[0].support.source]
-        columns = Trust.of(values, own_curves, list(p.values()))._asdict()
-        columns |= {name: each.chance(values) for name, each in zip(p, own_curves, strict=True)}
-        columns |= {f"p {name}": value for name, value in p.items()}
-        true = [split in tree.splits() for split in found.splits]
-        yield pd.DataFrame({"method": method, "support": values, "true": true, **columns})
+        generator, simulated = Generator.fitted(matrix, forests, settings, own), []
+        for number in range(replicates):
+            imitation, true = generator.simulate(number, own)
+            task = Task(imitation, seed=derive_seed(own, number))
+            trees = {m: infer(engine.lighter(), task).consensus for m, engine in engines.items()}
+            simulated.append((trees, true))
+        p = Adequacy.of(generator, derive_seed(own, "adequacy")).p
+        found["generators"][name] = p, simulated
+    return found
 
 
 def report(rows: pd.DataFrame) -> None:
@@ -119,8 +101,5 @@ if __name__ == "__main__":
     replicates = int(more[0]) if more else TrustSettings().replicates
     Path(folder).mkdir(exist_ok=True)
     for number in range(int(first), int(last) + 1):
-        if not (path := Path(folder, f"{kind}-{number}.csv")).exists():
-            pd.concat(clades(*known(kind, number), replicates, number)).assign(
-                matrix=number
-            ).to_csv(path)
-    report(pd.concat(map(pd.read_csv, Path(folder).glob(f"{kind}-*.csv"))))
+        if not (path := Path(folder, f"{kind}-{number}.pickle")).exists():
+            path.write_bytes(pickle.dumps(analysed(*known(kind, number), replicates, number)))

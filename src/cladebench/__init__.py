@@ -21,6 +21,7 @@ __all__ = [  # noqa: F405
     "SimulationSettings",
     "Tree",
     "character_influence",
+    "clustering_information",
     "draw",
     "length",
     "parse_trees",
