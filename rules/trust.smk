@@ -1,5 +1,5 @@
 # Needs analyses/ of a matrix without a true tree. Makes matrices/ like it and, once those are
-# scored, its tables on trust.
+# analysed, its tables on trust.
 
 GENERATORS = Jobs("generators")
 POWER = Jobs("power")
@@ -78,12 +78,12 @@ rule measure_power:
 
 
 rule calibrate_clades:
-    """Say how often a clade with each real support was true."""
+    """Say how often a clade with the real supports was true."""
     input:
         matrices=ancient(TRUST.input("matrices")),
         analyses=ancient(TRUST.input("analyses")),
         generators=ancient(TRUST.input("generators")),
-        scores=ancient(TRUST.input("scores")),
+        simulations=ancient(TRUST.input("simulations")),
         power=ancient(TRUST.input("power")),
         chores=TRUST.chores,
     output:

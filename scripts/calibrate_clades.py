@@ -1,4 +1,4 @@
-"""Say how often a clade with each real support was true."""
+"""Say how often a clade with the real supports was true."""
 
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ stage = partial(
     matrices=Path(snakemake.input.matrices[0]),
     analyses=paths(snakemake.input.analyses),
     generators=paths(snakemake.input.generators),
-    scores=paths(snakemake.input.scores),
+    simulations=paths(snakemake.input.simulations),
     power=paths(snakemake.input.power),
 )
 run_job(snakemake, TrustRequest, stage)

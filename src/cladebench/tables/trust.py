@@ -8,7 +8,7 @@ _P = Column("p", "p", ".2g")
 
 TRUST = Table(
     "trust",
-    "How often a clade with such support was true",
+    "How often a clade with such supports was true",
     (
         METHOD,
         taxa("split", "Clade"),
@@ -20,11 +20,6 @@ TRUST = Table(
         Column("value", "Its value", ".3g"),
     ),
     open_ended=True,
-)
-CURVES = Table(
-    "trust-curves",
-    "The chance of being true, by support",
-    (METHOD, _GENERATOR, text("support"), *map(Column, ("intercept", "slope", "clades", "true"))),
 )
 GENERATORS = Table(
     "generators",
@@ -76,4 +71,4 @@ POWER = Table(
     ),
 )
 
-TRUST_TABLES = (TRUST, CURVES, GENERATORS, ADEQUACY, POWER)
+TRUST_TABLES = (TRUST, GENERATORS, ADEQUACY, POWER)

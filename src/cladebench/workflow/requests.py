@@ -147,11 +147,12 @@ class PowerRequest(LoneMatrixRequest):
 
 
 class TrustRequest(MethodsRequest):
-    """`supports` are those to calibrate. `simulations` has the dataset of each input generator,
-    and `constraints` each method's own."""
+    """`supports` are those to calibrate, and `constraints` the methods' own. Each of the
+    `generators` has the same `batches` of replicates."""
 
-    simulations: dict[str, str]
-    constraints: dict[str, ConstraintSettings]
+    generators: list[str]
+    batches: list[list[str]]
+    constraints: list[ConstraintSettings]
 
 
 class StudyRequest(BaseModel):

@@ -87,7 +87,7 @@ class TrustJobs:
 
     def calibration(self) -> Job:
         """The job that writes the tables."""
-        plan, asked = self.plan, self.real.dataset.settings
+        plan, asked, first = self.plan, self.real.dataset.settings, self.imitations[0]
         testing = [*plan.searches, *plan.samplers] if asked.hypotheses else []
         power = [self._power(*each) for each in product(testing, asked.compared)]
         files = [table.file for table in TRUST_TABLES if power or table is not POWER]
@@ -95,9 +95,16 @@ class TrustJobs:
         job.request = TrustRequest(
             **dict(job.request),
             supports={m: calibrated_support(plan.study.supports(m)) for m in plan.study.methods},
-            simulations={name: dataset.name for name, dataset in self.datasets.items()},
-            constraints={name: engine.constraints for name, engine in plan.engines.items()},
+            generators=list(self.datasets),
+            batches=[first.dataset.replicates[rows] for rows in first.batches.values()],
+            constraints=[engine.constraints for engine in plan.engines.values()],
         )
-        scores = [job for imitation in self.imitations for job in imitation.scores]
-        job.inputs = {**job.inputs, "generators": self.generators, "scores": scores, "power": power}
+        simulations = [
+            jobs[batch]
+            for each in self.imitations
+            for batch in range(len(each.batches))
+            for jobs in [each.matrices, *map(each.analyses.__getitem__, each.plain)]
+        ]
+        more = {"generators": self.generators, "simulations": simulations, "power": power}
+        job.inputs = {**job.inputs, **more}
         return job

@@ -45,7 +45,7 @@ class _Artist:
             "missing": self.missing,
             "map": self.map,
             "adequacy": lambda matrix: trust.adequacy(stored.table(ADEQUACY, matrix)),
-            "trust-by-support": lambda matrix: trust.clade_curves(
+            "trust-by-support": lambda matrix: trust.by_support(
                 stored.table(TRUST, matrix), stored.table(GENERATORS, matrix), self.names
             ),
         }

@@ -1,58 +1,58 @@
 """Labelling a lone matrix's clades with how often such clades were true."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
-import numpy as np
-
-from cladebench.compare.scores import Scores
+from cladebench.core.constraints import Constraint
 from cladebench.core.files import write_files
+from cladebench.core.slugs import slug
 from cladebench.core.support import NO_SUPPORT
-from cladebench.core.tree import side_without
-from cladebench.formats.results import read_versioned_json
+from cladebench.core.tree import Tree, side_without
+from cladebench.formats.results import read_analysis, read_versioned_json
 from cladebench.formats.tables import taxon_list
+from cladebench.formats.trees import read_tree
 from cladebench.tables.table import Row, Table
-from cladebench.tables.trust import ADEQUACY, CURVES, GENERATORS, POWER, TRUST
+from cladebench.tables.trust import ADEQUACY, GENERATORS, POWER, TRUST
 from cladebench.trust.adequacy import UNLIKE
-from cladebench.trust.calibration import Calibration, Trust
+from cladebench.trust.calibration import Calibration, Trees, Trust, is_imposed
 from cladebench.workflow.requests import TrustRequest
-from cladebench.workflow.stages.loading import GENERATOR, POWER_ROWS, LoneMatrix, StoredFiles
-from cladebench.workflow.stages.score import scores_file
+from cladebench.workflow.stages.loading import GENERATOR, POWER_ROWS, TRUE_TREE, LoneMatrix
 
 
-def _imposed(lone: LoneMatrix, request: TrustRequest, method: str) -> set[int]:
-    """The groups of a method's tree that constraints put there. The simulations cannot test them.
-
-    A method that combines others has only what they all have.
-    """
-    splits = set(lone.plain[method].consensus.splits)
-    for part in lone.plain[method].facts.settings.get("of", [method]):
-        required = [c for c in lone.question.constraints(request.constraints[part]) if c.required]
-        splits = {split for split in splits if any(c.shown_by(split) for c in required)}
-    return splits
+def _simulations(
+    request: TrustRequest, folders: Iterator[Path], taxa: Sequence[str]
+) -> Iterator[tuple[Trees, Tree]]:
+    """Those of the next generator."""
+    for replicates in request.batches:
+        matrices, *analyses = islice(folders, 1 + len(request.supports))
+        for name in map(slug, replicates):
+            trees = (read_analysis(each / name, with_trees=False).consensus for each in analyses)
+            true = read_tree(matrices / name / TRUE_TREE).with_taxa(taxa)
+            yield dict(zip(request.supports, trees, strict=True)), true
 
 
 def _clade_rows(
     lone: LoneMatrix,
-    method: str,
-    curves: Mapping[str, Calibration],
-    adequacy: Sequence[float],
-    imposed: set[int],
+    calibrations: Mapping[str, Calibration],
+    p: Sequence[float],
+    constraints: Sequence[Constraint],
 ) -> Iterator[Row]:
-    consensus, support = lone.plain[method].reported, next(iter(curves.values())).support
-    measured = support != NO_SUPPORT
-    values = consensus.supports[support.source] if measured else np.zeros(len(consensus.splits))
-    columns = Trust.of(values, list(curves.values()), adequacy)._asdict()
-    columns |= {f"generator.{name}": curve.chance(values) for name, curve in curves.items()}
-    taxa, numbers = consensus.taxa, lone.nodes.numbers
-    for index, split in sorted(enumerate(consensus.splits), key=lambda each: numbers[each[1]]):
-        listed = taxon_list(side_without(split, len(taxa), lone.question.outgroup), taxa)
-        row: Row = {"method": method, "split": listed, "node": numbers[split]}
-        if measured:
-            row |= {"support": support.name, "value": values[index]}
-        if split not in imposed:
-            row |= {name: round(float(column[index]), 1) for name, column in columns.items()}
-        yield row
+    trees = {method: analysis.consensus for method, analysis in lone.plain.items()}
+    taxa, numbers = lone.nodes.taxa, lone.nodes.numbers
+    for method, support in next(iter(calibrations.values())).supports.items():
+        splits = sorted(lone.plain[method].reported.splits, key=numbers.__getitem__)
+        columns = {f"generator.{name}": c.chance(trees, splits) for name, c in calibrations.items()}
+        columns |= Trust.of(list(columns.values()), p)._asdict()
+        values = trees[method].values(support.source) if support != NO_SUPPORT else {}
+        for index, split in enumerate(splits):
+            listed = taxon_list(side_without(split, len(taxa), lone.question.outgroup), taxa)
+            row: Row = {"method": method, "split": listed, "node": numbers[split]}
+            if values:
+                row |= {"support": support.name, "value": values[split]}
+            if not is_imposed(split, constraints):
+                row |= {name: round(float(column[index]), 1) for name, column in columns.items()}
+            yield row
 
 
 def calibrate_clades(
@@ -62,28 +62,27 @@ def calibrate_clades(
     matrices: Path,
     analyses: Sequence[Path],
     generators: Sequence[Path],
-    scores: Sequence[Path],
+    simulations: Sequence[Path],
     power: Sequence[Path],
 ) -> None:
-    """Write a matrix's tables on trust."""
-    lone, stored = LoneMatrix(request, matrices, analyses), StoredFiles(scores)
-    rows: dict[Table, list[Row]] = {TRUST: [], CURVES: [], GENERATORS: [], ADEQUACY: []}
-    for name, folder in zip(request.simulations, generators, strict=True):
+    """Write a matrix's tables on trust.
+
+    `simulations` has, for each generator and each batch, its matrices and each method's analyses.
+    """
+    lone, folders, calibrations = LoneMatrix(request, matrices, analyses), iter(simulations), {}
+    constraints = [each for own in request.constraints for each in lone.question.constraints(own)]
+    rows: dict[Table, list[Row]] = {GENERATORS: [], ADEQUACY: []}
+    for name, folder in zip(request.generators, generators, strict=True):
         fit = read_versioned_json(folder / GENERATOR)
         row = {column.name: fit["settings"].get(column.name) for column in GENERATORS.columns}
         rows[GENERATORS] += [
             row | {"generator": name, "p": fit["p"], "resembles": fit["p"] > UNLIKE}
         ]
         rows[ADEQUACY] += ({"generator": name} | row for row in fit["adequacy"])
-    adequacy = [row["p"] for row in rows[GENERATORS]]
-    for method, support in request.supports.items():
-        curves = {}
-        for name, dataset in request.simulations.items():
-            splits = Scores.load(stored[scores_file(dataset, method)]).splits[support.name]
-            curves[name] = curve = Calibration.of(support, splits)
-            row = {"method": method, "generator": name, **curve._asdict(), "support": support.name}
-            rows[CURVES].append(row | {"clades": len(splits.true), "true": splits.true.sum()})
-        rows[TRUST] += _clade_rows(lone, method, curves, adequacy, _imposed(lone, request, method))
+        simulated = _simulations(request, folders, lone.nodes.taxa)
+        calibrations[name] = Calibration.of(request.supports, simulated, constraints)
+    p = [row["p"] for row in rows[GENERATORS]]
+    rows[TRUST] = list(_clade_rows(lone, calibrations, p, constraints))
     if power:
         rows[POWER] = [
             row for each in power for row in read_versioned_json(each / POWER_ROWS)["rows"]
