@@ -10,11 +10,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-# Under a limit on the size of files, Python 3.11 would cut bytecode short, and fail ever after.
-_LINE = (
-    "import resource, sys; sys.dont_write_bytecode = '-B' in sys.orig_argv or "
-    "resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY\n"
-)
+_LINE = "import sys; sys.dont_write_bytecode = '-B' in sys.orig_argv\n"
 
 
 class KeepBytecode(BuildHookInterface):

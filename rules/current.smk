@@ -41,4 +41,4 @@ use rule show_file as show_folder with:
     output:
         shown=update(directory(f"{ROOT}/{{path}}")),
     wildcard_constraints:
-        path=r"(matrices|analyses|hypotheses)/.+",
+        path=r"(matrices|analyses|hypotheses|generators|power)/.+",

@@ -8,6 +8,7 @@ can share the work, and the tables are of all that it holds for the set.
 
 import pickle
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -23,6 +24,7 @@ from cladebench.engines.infer import infer
 from cladebench.engines.protocol import Engine, Task
 from cladebench.engines.registry import engine_from
 from cladebench.trust.adequacy import UNLIKE, Adequacy
+from cladebench.trust.calibration import Calibration, Trust, calibrated_support
 from cladebench.trust.generator import Generator
 from cladebench.trust.settings import TrustSettings
 
@@ -47,18 +49,18 @@ def known(kind: str, number: int) -> tuple[Matrix, Tree]:
     return matrix, api.read_tree(reference(names[1])).with_taxa(matrix.taxa)
 
 
-def usual_engines(matrix: Matrix) -> dict[str, Engine]:
+def usual_engines(taxa: int) -> dict[str, Engine]:
     """Those of `cladebench trust`."""
     return {
         "equal": engine_from({"type": "parsimony"}),
-        "implied": engine_from({"type": "parsimony", "concavity": 5 if matrix.n_taxa < 40 else 10}),
+        "implied": engine_from({"type": "parsimony", "concavity": 5 if taxa < 40 else 10}),
         "bayes": engine_from({"type": "bayes"}),
     }
 
 
 def analysed(matrix: Matrix, tree: Tree, replicates: int, seed: int) -> dict:
     """Each method's consensus of a matrix and, by generator, of its simulations."""
-    engines = usual_engines(matrix)
+    engines = usual_engines(matrix.n_taxa)
     real = {name: infer(engine, Task(matrix, seed=seed)) for name, engine in engines.items()}
     found = {"real": {name: each.consensus for name, each in real.items()}, "true": tree}
     found |= {"reported": {name: each.reported for name, each in real.items()}, "generators": {}}
@@ -73,6 +75,22 @@ def analysed(matrix: Matrix, tree: Tree, replicates: int, seed: int) -> dict:
         p = Adequacy.of(generator, derive_seed(own, "adequacy")).p
         found["generators"][name] = p, simulated
     return found
+
+
+def clades(path: Path) -> Iterator[pd.DataFrame]:
+    """Each method's clades of one matrix, with their trust and whether they are true."""
+    found = pickle.loads(path.read_bytes())
+    engines, generators = usual_engines(found["true"].n_taxa), found["generators"]
+    supports = {name: calibrated_support(each.supports()) for name, each in engines.items()}
+    curves = [Calibration.of(supports, simulated) for _, simulated in generators.values()]
+    p = {f"p {name}": value for name, (value, _) in generators.items()}
+    for method, tree in found["reported"].items():
+        chances = [curve.chance(found["real"], tree.splits) for curve in curves]
+        columns = Trust.of(chances, list(p.values()))._asdict() | p
+        columns["true"] = [split in found["true"].splits() for split in tree.splits]
+        columns["support"] = tree.supports[supports[method].source]
+        columns |= {"method": method, "matrix": int(path.stem.rpartition("-")[2])}
+        yield pd.DataFrame(columns).astype({"true": bool})
 
 
 def report(rows: pd.DataFrame) -> None:
@@ -103,3 +121,5 @@ if __name__ == "__main__":
     for number in range(int(first), int(last) + 1):
         if not (path := Path(folder, f"{kind}-{number}.pickle")).exists():
             path.write_bytes(pickle.dumps(analysed(*known(kind, number), replicates, number)))
+    paths = Path(folder).glob(f"{kind}-*.pickle")
+    report(pd.concat([rows for path in paths for rows in clades(path)], ignore_index=True))

@@ -158,19 +158,18 @@ def trust(
     for each in generators:
         trees = "posterior samples" if each["trees"] == "bayes" else "most parsimonious trees"
         if each["contrast"] is not None:
-            trees += (
-                f" with the spread of their inner branch lengths multiplied by {each['contrast']:g}"
-            )
+            trees += f" with {each['contrast']:g} times their spread of inner branch lengths"
         yield f"The generator {each['generator']} used {trees}, and {fitted_model(each)}."
     yield (
         "Whatever was not given was fitted so that the simulated matrices had as much homoplasy, "
-        "and as many unsupported branches, as the real one. Each generator's adequacy was tested on 99 more matrices "
-        "(Mulvey et al. 2025)."
+        "and as many unsupported branches, as the real one. Each generator's adequacy was tested "
+        "on 99 more matrices (Mulvey et al. 2025)."
     )
     yield (
         f"The simulations were analysed as the real matrix was{', with shorter runs' * light}, and "
-        "whether a clade was true was regressed logistically on its support. A clade's trust is "
-        "the mean prediction of the generators, weighted by the p values of their adequacy."
+        "whether a clade was true was regressed logistically on every method's support for it. A "
+        "clade's trust is the mean prediction of the generators, weighted by the p values of their "
+        "adequacy."
     )
     if tested:
         yield (

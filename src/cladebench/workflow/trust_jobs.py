@@ -47,7 +47,8 @@ class TrustJobs:
         job = self.real.lone("fit_generator", "generators", self.index, used, [], [])
         seed = derive_seed(self.plan.study.seed, dataset.name, "generator")
         job.request = GeneratorRequest(**dict(job.request), settings=settings, seed=seed)
-        job.place = f"generators/{slug(dataset.name)}"
+        job.place = job.shown_in = f"generators/{slug(dataset.name)}"
+        job.shows = [job.place]
         return job
 
     def _matrices(self, dataset: Dataset, generator: Job) -> Iterator[Job]:
@@ -79,7 +80,8 @@ class TrustJobs:
             replicates=self.settings.replicates,
             seed=derive_seed(self.plan.study.seed, self.matrix, "power", truth),
         )
-        job.place += f"/{slug(truth)}/{slug(method)}"
+        job.place = job.shown_in = f"{job.place}/{slug(truth)}/{slug(method)}"
+        job.shows = [job.place]
         job.inputs = {**job.inputs, "generators": self.generators}
         job.engine, job.environment = engine, engine.environment if self.real.conda else None
         job.repeats = self.settings.replicates * len(searched)
