@@ -91,7 +91,10 @@ def score_rows(tips):
         "support": "s",
     }
     dataset = {"tree": "true", "replicates": 10, "simulate": {"characters": 100, "rate": 0.5}}
-    call, words = (list, map(api.score, trees, [true] * 10)), ("score", "trees", "--reference=true")
+    call, words = (
+        (list, map(api.score, trees, [true] * 10, strict=False)),
+        ("score", "trees", "--reference=true"),
+    )
     row("Score 10 trees", f"{tips} tips", call, words, study(dataset, method))
 
 

@@ -4,7 +4,8 @@ import warnings
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from pandas import DataFrame
 
 from cladebench.core.analysis import Analysis
 from cladebench.core.constraints import build_constraints
@@ -28,12 +29,12 @@ from cladebench.formats.trees import parse_trees as parse_trees
 from cladebench.formats.trees import read_tree as read_tree
 from cladebench.formats.trees import read_trees as read_trees
 from cladebench.simulate.settings import SimulationSettings
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from cladebench.compare.counts import Counts
-    from cladebench.compare.information import Bits
+lazy from cladebench.compare.counts import Counts, Reference, on_shared_tips
+lazy from cladebench.compare.information import Bits
+lazy from cladebench.engines.parsimony.lengths import length_table
+lazy from cladebench.figures.drawing import draw_to_file
+lazy from cladebench.influence.samples import compare_samples
+lazy from cladebench.simulate import matrices, trees
 
 
 def _analyse(matrix: Matrix, settings: MethodSettings, seed: int, threads: int) -> Analysis:
@@ -96,7 +97,7 @@ def sample(
     return _analyse(matrix, settings or BayesSettings(), seed, threads)
 
 
-def score(tree: Tree, reference: Tree, *, shared: bool = False) -> "dict[str, Counts]":
+def score(tree: Tree, reference: Tree, *, shared: bool = False) -> dict[str, Counts]:
     """The `quartets` and `splits` that are the same, different and unresolved in a tree.
 
     Parameters
@@ -116,14 +117,12 @@ def score(tree: Tree, reference: Tree, *, shared: bool = False) -> "dict[str, Co
     >>> score(tree, reference)["quartets"]
     Counts(s=3, d=0, r=2, undecided=0)
     """
-    from cladebench.compare.counts import Reference, on_shared_tips
-
     if shared:
         tree, reference = on_shared_tips(tree, reference)
     return Reference(reference).counts(tree)
 
 
-def clustering_information(tree: Tree, reference: Tree, *, shared: bool = False) -> "Bits":
+def clustering_information(tree: Tree, reference: Tree, *, shared: bool = False) -> Bits:
     """How many bits of clustering information (Smith 2020) a tree shares with a reference.
 
     Parameters
@@ -142,8 +141,6 @@ def clustering_information(tree: Tree, reference: Tree, *, shared: bool = False)
     >>> clustering_information(star, tree)
     Bits(s=0.0, d=0.0, r=1.0)
     """
-    from cladebench.compare.counts import Reference, on_shared_tips
-
     if shared:
         tree, reference = on_shared_tips(tree, reference)
     return Reference(reference).information(tree)
@@ -155,7 +152,7 @@ def length(
     settings: ParsimonySettings | None = None,
     *,
     characters: bool = False,
-) -> "DataFrame":
+) -> DataFrame:
     """How well a matrix fits some given trees, as `cladebench length` prints it.
 
     Parameters
@@ -180,10 +177,6 @@ def length(
     >>> length(matrix, best).steps.tolist()
     [63.0]
     """
-    from pandas import DataFrame
-
-    from cladebench.engines.parsimony.lengths import length_table
-
     given = [trees] if isinstance(trees, Tree) else list(trees)
     columns, notes = length_table(matrix, given, settings or ParsimonySettings(), characters)
     for note in notes:
@@ -213,8 +206,6 @@ def simulate_matrix(tree: Tree, settings: SimulationSettings, *, seed: int = 1) 
     >>> simulate_matrix(tree, SimulationSettings(characters=20, rate=0.1)).cells.shape
     (5, 20)
     """
-    from cladebench.simulate import matrices, trees
-
     source = read_matrix(settings.source) if settings.source else None
     return matrices.simulate_matrix(trees.with_lengths(tree), settings, seed, source)
 
@@ -226,7 +217,7 @@ def character_influence(
     *,
     burnin: float | None = None,
     most: int | None = None,
-) -> "DataFrame":
+) -> DataFrame:
     """King's table for two stored samples of trees, as `cladebench influence` writes it.
 
     Parameters
@@ -247,10 +238,6 @@ def character_influence(
     A row for each character, the most influential first. The table's `attrs` hold the `totals` of
     each side, and `notes` on which trees were used.
     """
-    from pandas import DataFrame
-
-    from cladebench.influence.samples import compare_samples
-
     (rows, totals), notes = compare_samples(matrix.for_analysis(), trees_a, trees_b, burnin, most)
     table = DataFrame(rows)
     table.attrs = {"totals": totals, "notes": notes}
@@ -317,8 +304,6 @@ def draw(
     ...     "Tree" in Path(folder, "tree.svg").read_text("utf-8")
     True
     """
-    from cladebench.figures.drawing import draw_to_file
-
     source = source if isinstance(source, Analysis) else Path(source)
     rows = None if matrix is None else Path(matrix)
     for note in draw_to_file(source, Path(out), settings or DrawSettings(), rows):

@@ -6,6 +6,7 @@ from pathlib import Path
 from cladebench.cli.options import TAXA, pairs, tell
 from cladebench.core.settings import validated
 from cladebench.figures.settings import DrawSettings
+lazy from cladebench.figures.drawing import draw_to_file
 
 _LISTS = {"outgroup": TAXA, "focal": TAXA, "upright": TAXA, "supports": "NAME,..."}
 _VALUES = {
@@ -43,7 +44,5 @@ def main(arguments: Namespace) -> None:
     values = {n: given[n] for n in (*_LISTS, *_VALUES, *_SWITCHES) if given[n] is not None}
     values["supports"] = [name.strip() for text in arguments.supports for name in text.split(",")]
     settings = validated(DrawSettings, values | {"groups": pairs("--group", arguments.group)})
-    from cladebench.figures.drawing import draw_to_file  # slow to import, so not for --help
-
     tell(draw_to_file(arguments.source, arguments.out, settings, arguments.matrix))
     print(f"Figure: {arguments.out}")

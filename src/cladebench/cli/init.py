@@ -16,6 +16,7 @@ from cladebench.study.dataset import QuestionSettings
 from cladebench.study.first_study import first_study, study_name
 from cladebench.study.questions import Question
 from cladebench.study.study_file import STUDY_FILE, shipped_studies
+lazy from cladebench.simulate.fitting import check_fittable
 
 _QUESTIONS = {"outgroup": "the taxa on which to root the trees", "focal": "the taxa of interest"}
 
@@ -57,8 +58,6 @@ def study_of_matrix(arguments: Namespace, replicates: int | None = None) -> dict
     )
     Question(QuestionSettings(**asked), matrix)
     if replicates:
-        from cladebench.simulate.fitting import check_fittable
-
         with concerning(path):
             check_fittable(matrix)
     name = study_name(arguments.folder.resolve().name)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 from typing import cast
+lazy from importlib.metadata import version
 
 from cladebench.core.errors import CladebenchError, explain
 
@@ -47,8 +48,6 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
         return parser.parse_args(["run"], argparse.Namespace(words=list(words[1:])))
     arguments = parser.parse_args(words)
     if arguments.version:
-        from importlib.metadata import version
-
         print(f"cladebench {version('cladebench')}")
         parser.exit()
     if "main" not in arguments:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+lazy from snakemake.cli import args_to_api, parse_args
 
 from cladebench.cli.watching import Watcher, watched
 from cladebench.core.source import WORKFLOW
@@ -91,8 +92,6 @@ def _fail(watcher: Watcher, named: Sequence[str]) -> None:
 
 def run_study(typed: Sequence[str], folder: Path = Path()) -> None:
     """`folder` is the working folder, as the user would name it."""
-    from snakemake.cli import args_to_api, parse_args
-
     words = [word for word in typed if word not in _OWN_OPTIONS]
     named = _take_study(words)
     study = find_study(named[0] if named else None)

@@ -18,6 +18,7 @@ from cladebench.core.words import counted
 from cladebench.study.plan import make_plan
 from cladebench.study.study_file import STUDY_FILE, read_study_file
 from cladebench.trust.settings import TrustSettings
+lazy from cladebench.workflow.estimate import trust_projections
 
 _REAL_ANALYSIS = 10  # it costs about as much as so many simulations
 _LAST_JOBS = 30  # seconds for the figures and the report, which use one core
@@ -41,8 +42,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _estimate(cores: int) -> str:
-    from cladebench.workflow.estimate import trust_projections
-
     plan = make_plan(read_study_file(Path(STUDY_FILE)), [Path(STUDY_FILE)])
     [(dataset, _)] = plan.lone_matrices.values()
     with ProcessPoolExecutor(min(cores, len(plan.engines)), get_context("spawn")) as pool:

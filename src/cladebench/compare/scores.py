@@ -89,7 +89,7 @@ class Scores:
     @classmethod
     def of(
         cls, analysis: Analysis, reference: Reference, thresholds: Thresholds, facts: Row
-    ) -> "Scores":
+    ) -> Scores:
         """The scores of one replicate. The reference has some or all of its taxa, in order."""
         counts, splits, published = {}, {}, {}
         for support, levels in thresholds.items():
@@ -100,7 +100,7 @@ class Scores:
         return cls(counts, published, splits, [facts])
 
     @classmethod
-    def joined(cls, replicates: Sequence["Scores"]) -> "Scores":
+    def joined(cls, replicates: Sequence[Scores]) -> Scores:
         """From the scores of one replicate each."""
         first, splits = replicates[0], {}
         for name in first.splits:
@@ -114,7 +114,7 @@ class Scores:
             [each.facts[0] for each in replicates],
         )
 
-    def select(self, chosen: np.ndarray) -> "Scores":
+    def select(self, chosen: np.ndarray) -> Scores:
         """The scores of the replicates marked in bool (replicates)."""
         splits = {}
         for name, (values, true, owner) in self.splits.items():
@@ -143,7 +143,7 @@ class Scores:
         return stored.getvalue()
 
     @classmethod
-    def load(cls, path: Path) -> "Scores":
+    def load(cls, path: Path) -> Scores:
         with np.load(path) as stored:
             counts, published = (
                 {key.removeprefix(kind): stored[key] for key in stored if key.startswith(kind)}

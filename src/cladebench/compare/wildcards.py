@@ -60,7 +60,7 @@ class Wildcards(NamedTuple):
         known, met = (pruned_trees(f, left, _MOST_PRUNED) for f in (analysis.all_trees, self.met))
         return known + met
 
-    def with_supports(self, engine: Engine, task: Task, analysis: Analysis) -> "Wildcards":
+    def with_supports(self, engine: Engine, task: Task, analysis: Analysis) -> Wildcards:
         """These, with whatever supports the engine can give the reduced consensus."""
         if not self.pruned:
             return self

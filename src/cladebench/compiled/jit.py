@@ -7,15 +7,13 @@ Numba's reference counting, which otherwise dominates small functions that take 
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import platformdirs
 from llvmlite import binding
 
 from cladebench.compiled.sources import source_hash
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -45,7 +43,7 @@ def cache_folder(module: str) -> Path:
     return Path(base) / f"{name}-{source_hash(module)}-{binding.get_host_cpu_name()}"
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     before = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder(function.__module__))
@@ -55,11 +53,11 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_DIR = before
 
 
-def inner(function: Function) -> Function:
+def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call."""
     return cast(Function, _compile(function, no_cpython_wrapper=True))
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call, and copy it into each caller."""
     return cast(Function, _compile(function, no_cpython_wrapper=True, forceinline=True))

@@ -141,7 +141,7 @@ class NodeSupports:
     outgroup: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, consensus: Consensus, chosen: Sequence[str] | None = None) -> "NodeSupports":
+    def of(cls, consensus: Consensus, chosen: Sequence[str] | None = None) -> NodeSupports:
         """Some of a consensus's supports. Those that it lacks are passed over.
 
         Parameters

@@ -39,11 +39,11 @@ class Consensus:
         """One support, by split."""
         return dict(zip(self.splits, self.supports[support].tolist(), strict=True))
 
-    def collapse(self, support: str, threshold: float) -> "Consensus":
+    def collapse(self, support: str, threshold: float) -> Consensus:
         """Keep the splits whose support passes a threshold."""
         return self.keeping(Support.named(support).survives(self.supports[support], threshold))
 
-    def keeping(self, chosen: Sequence[bool] | np.ndarray) -> "Consensus":
+    def keeping(self, chosen: Sequence[bool] | np.ndarray) -> Consensus:
         """Keep some of the splits, with their supports."""
         kept = np.flatnonzero(chosen)
         return replace(

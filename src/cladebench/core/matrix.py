@@ -109,7 +109,7 @@ class Matrix:
     doubts: tuple[Doubt, ...] = ()
 
     @classmethod
-    def from_cells(cls, taxa: Sequence[str], cells: np.ndarray, **given: Any) -> "Matrix":
+    def from_cells(cls, taxa: Sequence[str], cells: np.ndarray, **given: Any) -> Matrix:
         """A matrix of unordered, included characters of weight 1, unless `given` says otherwise."""
         check_distinct(taxa)
         count = cells.shape[1]
@@ -146,14 +146,14 @@ class Matrix:
         active = self.active
         return sorted(character for character in self.step_matrices if active[character])
 
-    def part(self, rows: Any = slice(None), columns: Any = slice(None)) -> "Matrix":
+    def part(self, rows: Any = slice(None), columns: Any = slice(None)) -> Matrix:
         """This matrix with only some of its cells. The caller sees to the other fields."""
         cells, gaps, beside = (
             a[rows][:, columns] for a in (self.cells, self.gaps, self.beside_gaps)
         )
         return replace(self, cells=cells, gaps=gaps, beside_gaps=beside)
 
-    def blanked(self, chosen: np.ndarray) -> "Matrix":
+    def blanked(self, chosen: np.ndarray) -> Matrix:
         """This matrix with the cells of bool (taxa, characters) unknown."""
         cells, beside = (np.where(chosen, np.uint32(0), a) for a in (self.cells, self.beside_gaps))
         return replace(self, cells=cells, gaps=self.gaps & ~chosen, beside_gaps=beside)
@@ -176,7 +176,7 @@ class Matrix:
         deleted = (f"taxa left out: {listing(self.deleted, 20)}",) if self.deleted else ()
         return self.notes + deleted
 
-    def for_analysis(self) -> "Matrix":
+    def for_analysis(self) -> Matrix:
         """This matrix without its deleted taxa, once it is known to be fit to analyse."""
         kinds: dict[str, list[int]] = {}
         active = self.active

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
@@ -44,10 +44,7 @@ class Settings(BaseModel):
                 raise ValueError(f"{name} applies only to {where}")
 
 
-Model = TypeVar("Model", bound=BaseModel)
-
-
-def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
+def validated[Model: BaseModel](model: type[Model], values: Mapping[str, Any]) -> Model:
     """Build settings, or raise one message that names each bad key."""
     try:
         return model.model_validate(values)

@@ -25,7 +25,7 @@ class SplitTable:
     origins: np.ndarray
 
     @classmethod
-    def of(cls, forest: Forest) -> "SplitTable":
+    def of(cls, forest: Forest) -> SplitTable:
         parents = np.ascontiguousarray(forest.parents, np.int32)
         numbers = np.empty((len(forest), len(forest.taxa) - 3), np.int32)
         hashes = np.empty(parents.shape[1], np.uint64)

@@ -27,7 +27,7 @@ class StateCosts(NamedTuple):
     rows: Sequence[Sequence[float]]
 
     @classmethod
-    def from_words(cls, symbols: Sequence[str], rows: Iterable[Sequence[str]]) -> "StateCosts":
+    def from_words(cls, symbols: Sequence[str], rows: Iterable[Sequence[str]]) -> StateCosts:
         """From a word for each cost: a number, `i` for infinity, or `.` on the diagonal."""
 
         def cost(word: str, diagonal: bool) -> float:
@@ -43,7 +43,7 @@ class StateCosts(NamedTuple):
         return cls(symbols, costs)
 
     @classmethod
-    def from_edges(cls, symbols: Sequence[str], edges: Sequence[tuple[int, int]]) -> "StateCosts":
+    def from_edges(cls, symbols: Sequence[str], edges: Sequence[tuple[int, int]]) -> StateCosts:
         """From a character-state tree, in which each edge between two symbols is one step."""
         if len(symbols) > MAX_STATES:
             raise InputError(f"has more than {MAX_STATES} states")
@@ -57,7 +57,7 @@ class StateCosts(NamedTuple):
         return cls(symbols, steps.tolist())
 
     @classmethod
-    def from_tree(cls, text: str) -> "StateCosts":
+    def from_tree(cls, text: str) -> StateCosts:
         """From a character-state tree in parentheses. A node's symbol follows its descendants.
 
         >>> symbols, rows = StateCosts.from_tree("((2)1,3)0")

@@ -29,7 +29,7 @@ class StepMatrix:
     codable: int = field(default=-1, compare=False)
 
     @classmethod
-    def of(cls, rows: Iterable[Iterable[float]]) -> "StepMatrix":
+    def of(cls, rows: Iterable[Iterable[float]]) -> StepMatrix:
         """Check some costs. An error's message follows the words "a step matrix that"."""
         costs = tuple(tuple(map(float, row)) for row in rows)
         if len(costs) < 2 or any(len(row) != len(costs) for row in costs):
@@ -49,7 +49,7 @@ class StepMatrix:
         return matrix
 
     @classmethod
-    def ordered(cls, states: int) -> "StepMatrix":
+    def ordered(cls, states: int) -> StepMatrix:
         """The costs of an ordered character."""
         return cls.of([abs(i - j) for j in range(states)] for i in range(states))
 
@@ -73,7 +73,7 @@ class StepMatrix:
         whole = self.whole()
         return float((whole - (whole[:, :, None] + whole).min(axis=1)).max() / self.scale)
 
-    def among(self, states: Sequence[int]) -> "StepMatrix":
+    def among(self, states: Sequence[int]) -> StepMatrix:
         """These costs, for the states with some numbers.
 
         A number that is skipped gets the dearest cost to every state, so no ancestor ever has it.
@@ -83,7 +83,7 @@ class StepMatrix:
         table[np.ix_(states, states)] = self.costs
         return StepMatrix.of(table)
 
-    def with_gap(self) -> "StepMatrix":
+    def with_gap(self) -> StepMatrix:
         """These costs with one more state, which is one step from every other.
 
         It is further where that would make it a shortcut: half the dearest change, rounded up.

@@ -46,7 +46,7 @@ class Support:
     own_consensus: bool = False
 
     @classmethod
-    def named(cls, name: str) -> "Support":
+    def named(cls, name: str) -> Support:
         """The support that a table or a stored consensus means by a name.
 
         >>> Support.named("jackknife-gc").scale, Support.named("ufboot").scale
@@ -58,15 +58,15 @@ class Support:
         return cls(name, Scale.GC if name.endswith("-gc") else Scale.FREQUENCY)
 
     @classmethod
-    def gc_of(cls, resampling: str) -> "Support":
+    def gc_of(cls, resampling: str) -> Support:
         return cls(f"{resampling}-gc", Scale.GC)
 
     @classmethod
-    def frequency_of(cls, resampling: str) -> "Support":
+    def frequency_of(cls, resampling: str) -> Support:
         return cls(f"{resampling}-frequency", Scale.FREQUENCY)
 
     @classmethod
-    def compatible_of(cls, resampling: str) -> "Support":
+    def compatible_of(cls, resampling: str) -> Support:
         """The frequency of each group in the all-compatible consensus of the replicates."""
         return cls(f"{resampling}-compatible", Scale.FREQUENCY, own_consensus=True)
 

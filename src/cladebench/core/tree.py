@@ -79,7 +79,7 @@ class Tree:
         splits: Iterable[int],
         lengths: Mapping[int, float] | None = None,
         outgroup: int = 0,
-    ) -> "Tree":
+    ) -> Tree:
         """The tree with these compatible splits, hanging from the node next to `outgroup`."""
         n = len(taxa)
         sides = {side_without(split, n, outgroup) for split in splits if not is_trivial(split, n)}
@@ -136,11 +136,11 @@ class Tree:
             lengths[split] = lengths.get(split, 0.0) + length
         return lengths
 
-    def rooted_at(self, outgroup: int) -> "Tree":
+    def rooted_at(self, outgroup: int) -> Tree:
         """The same unrooted tree, hanging from the node next to a taxon."""
         return Tree.from_splits(self.taxa, self.splits(), self.split_lengths(), outgroup)
 
-    def with_taxa(self, taxa: Sequence[str], against: str = "the matrix") -> "Tree":
+    def with_taxa(self, taxa: Sequence[str], against: str = "the matrix") -> Tree:
         """The same tree with its tips numbered and spelt as in `taxa`."""
         if self.taxa == tuple(taxa):
             return self
@@ -149,7 +149,7 @@ class Tree:
         lengths = None if self.lengths is None else self.lengths[order]
         return Tree(tuple(taxa), self.parent[order], lengths)
 
-    def without(self, names: Iterable[str]) -> "Tree":
+    def without(self, names: Iterable[str]) -> Tree:
         """The tree less any of these taxa that it has. Pruning drops the root and the lengths."""
         gone = set(map(name_key, names))
         kept = [tip for tip, name in enumerate(self.taxa) if name_key(name) not in gone]
@@ -161,7 +161,7 @@ class Tree:
         )
         return Tree.from_splits([self.taxa[old] for old in kept], sides)
 
-    def resolved(self) -> "Tree":
+    def resolved(self) -> Tree:
         """A binary tree that hangs from the node next to taxon 0; any new edge has length 0."""
         hangs_right = self.parent[0] == len(self.parent) - 1 == 2 * self.n_taxa - 3
         if hangs_right and np.count_nonzero(self.parent == self.parent[0]) == 3:
@@ -189,7 +189,7 @@ class Forest:
     lengths: np.ndarray | None = None
 
     @classmethod
-    def of(cls, trees: Iterable[Tree], taxa: Sequence[str]) -> "Forest":
+    def of(cls, trees: Iterable[Tree], taxa: Sequence[str]) -> Forest:
         """Gather trees, resolving any polytomy with edges of length 0."""
         binary = [tree.with_taxa(taxa).resolved() for tree in trees]
         lengths = [tree.lengths for tree in binary if tree.lengths is not None]
@@ -206,11 +206,11 @@ class Forest:
     def __iter__(self) -> Iterator[Tree]:
         return (self[index] for index in range(len(self)))
 
-    def __add__(self, other: "Forest") -> "Forest":
+    def __add__(self, other: Forest) -> Forest:
         """The trees of both, without their lengths."""
         return Forest(self.taxa, np.concatenate([self.parents, other.parents]))
 
-    def take(self, rows: np.ndarray | slice) -> "Forest":
+    def take(self, rows: np.ndarray | slice) -> Forest:
         """Some of the trees."""
         lengths = None if self.lengths is None else self.lengths[rows]
         return Forest(self.taxa, self.parents[rows], lengths)

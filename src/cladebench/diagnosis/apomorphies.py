@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
     criterion: Criterion
 
     @classmethod
-    def of(cls, trees: Forest, criterion: Criterion) -> "Evidence":
+    def of(cls, trees: Forest, criterion: Criterion) -> Evidence:
         """The example does not depend on the order in which the trees were found."""
         return cls(trees, min(trees, key=lambda tree: sorted(tree.splits())), criterion)
 

@@ -15,6 +15,7 @@ from cladebench.core.files import Files
 from cladebench.core.source import versions
 from cladebench.engines.protocol import Engine, Task
 from cladebench.formats.results import ANALYSIS_FILES, analysis_files
+lazy from cladebench.core.splits import meeting
 
 
 def cpu_seconds() -> float:
@@ -26,8 +27,6 @@ def cpu_seconds() -> float:
 def _check_constraints(analysis: Analysis, task: Task) -> None:
     if not task.constraints or analysis.trees is None:
         return
-    from cladebench.core.splits import meeting
-
     for constraint in task.constraints:
         if broken := int((~meeting(analysis.trees, [constraint])).sum()):
             raise EngineError(f"{broken} of the engine's trees break: {constraint.name}")

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -75,10 +75,7 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-S = TypeVar("S", bound=MethodSettings)
-
-
-class Described(NamedTuple, Generic[S]):
+class Described[S: MethodSettings](NamedTuple):
     """A method of a finished study. `used` has its values in each column of `analyses.tsv`."""
 
     name: str
@@ -86,7 +83,7 @@ class Described(NamedTuple, Generic[S]):
     used: Mapping[str, Sequence[Any]]
 
 
-class Engine(ABC, Generic[S]):
+class Engine[S: MethodSettings](ABC):
     """A way to infer a tree, with one method's settings. Only `run` must be written.
 
     Attributes

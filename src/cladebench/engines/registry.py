@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from cladebench.core.errors import InputError
 from cladebench.core.files import file_digest
@@ -22,10 +22,8 @@ _BUILT_IN = (
 _PLUGIN = "cladebench_plugin_"  # starts the name of a plugin's module
 _ENGINES: dict[tuple[str, str], type[Engine]] = {}  # by type and name
 
-EngineClass = TypeVar("EngineClass", bound=type[Engine])
 
-
-def register(engine: EngineClass) -> EngineClass:
+def register[EngineClass: type[Engine]](engine: EngineClass) -> EngineClass:
     """A class decorator that makes an engine available to studies."""
     _ENGINES[engine.settings_class.model_fields["type"].default, engine.name] = engine
     return engine

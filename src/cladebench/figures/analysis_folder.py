@@ -21,6 +21,8 @@ from cladebench.formats.tables import taxa_named, taxon_list, tsv, tsv_rows
 from cladebench.formats.tree_writers import consensus_nexus
 from cladebench.models.criterion import PLAIN
 from cladebench.tables.diagnoses import APOMORPHIES
+lazy from cladebench.figures.drawing import picture, stray_note
+lazy from cladebench.figures.tree_sources import from_analysis
 
 _PICTURE, _WILDCARDS, _REDUCED, _NODES = "tree.pdf", "wildcards.tsv", "reduced.nex", "nodes.tsv"
 
@@ -34,7 +36,7 @@ class TaxonChoices(NamedTuple):
     @classmethod
     def named(
         cls, taxa: Sequence[str], outgroup: Sequence[str], prune: Sequence[str]
-    ) -> "TaxonChoices":
+    ) -> TaxonChoices:
         """Find and check them, which is best done before a long analysis."""
         with concerning("outgroup"):
             outside = taxa_named(outgroup, taxa)
@@ -110,9 +112,6 @@ def folder_files(
     gain = f"without {joined(pruned)}, the groups go from {before} to {after} ({_REDUCED})"
     notes = [gain] if pruned else []
     if drawn:  # Matplotlib is slow to import, so only now
-        from cladebench.figures.drawing import picture, stray_note
-        from cladebench.figures.tree_sources import from_analysis
-
         tree = from_analysis(analysis, DrawSettings())
         files[_PICTURE] = picture(tree, ".pdf", DrawSettings(numbers=True))
         notes += stray_note(tree.rooted)

@@ -80,7 +80,7 @@ class Phrase:
                 yield start + indent, Run(text.strip(), italic)
             start += self._width_of(text, italic)
 
-    def wrapped(self, width: float) -> list["Phrase"]:
+    def wrapped(self, width: float) -> list[Phrase]:
         """The same words in lines of some width. Only a word that is wider still is broken."""
         lines: list[list[Run]] = [[]]
         used = 0.0

@@ -15,7 +15,7 @@ def _width(value: Any) -> Any:
     try:
         if value in _NAMED_WIDTHS or _NARROWEST <= float(value) <= _WIDEST:
             return value
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     choices = f"{', '.join(_NAMED_WIDTHS)}, or {_NARROWEST} to {_WIDEST} millimetres"
     raise ValueError(f"{value!r} is not a width: give {choices}")

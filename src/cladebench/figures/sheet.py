@@ -31,7 +31,7 @@ class Box(NamedTuple):
     bottom: float
 
     @classmethod
-    def around(cls, x: float, y: float, width: float, height: float) -> "Box":
+    def around(cls, x: float, y: float, width: float, height: float) -> Box:
         return cls(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
 
     @property
@@ -105,7 +105,7 @@ class Sheet:
     def write_upwards(self, phrase: Phrase, x: float, y: float, align: float = 0) -> None:
         self.words.append(_Words(phrase, x, y + align * phrase.width, True))
 
-    def paste(self, other: "Sheet", x: float, y: float, mirrored: bool = False) -> None:
+    def paste(self, other: Sheet, x: float, y: float, mirrored: bool = False) -> None:
         """Copy another sheet here. Mirroring swaps left and right, but leaves words readable."""
         move = Affine2D().scale(-1, 1).translate(other.width, 0) if mirrored else Affine2D()
         move.translate(x, y)

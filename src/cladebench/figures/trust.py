@@ -1,6 +1,7 @@
 """Whether simulated matrices resemble a real one, and what their supports were worth."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,7 +13,7 @@ from cladebench.figures.curves import new_panels
 from cladebench.figures.style import GREY, legend, look, new_figure, short, title
 
 _COLUMNS = 4
-_HOLLOW = {"markerfacecolor": "white"}
+_HOLLOW: dict[str, Any] = {"markerfacecolor": "white"}
 
 
 def adequacy(rows: DataFrame) -> Figure:
@@ -44,11 +45,11 @@ def by_support(trust: DataFrame, generators: DataFrame, methods: Sequence[str]) 
     rows = rows[np.isfinite(rows.value.astype(float))]
     if not (shown := [method for method in methods if (rows.method == method).any()]):
         return None
-    looks = {
+    looks: dict[str, dict[str, Any]] = {
         row.generator: look(place + 1) | ({} if row.resembles else _HOLLOW) | {"linestyle": ""}
         for place, row in enumerate(generators.itertuples())
     }
-    guess = look(0) | {"linestyle": ""}
+    guess: dict[str, Any] = look(0) | {"linestyle": ""}
     figure, panels = new_panels(len(shown))
     for index, (axes, method) in enumerate(zip(panels, shown, strict=True)):
         own = rows[rows.method == method]

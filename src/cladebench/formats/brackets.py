@@ -28,7 +28,7 @@ class WrittenTree:
     lengths: list[float]
     tips: list[int]
 
-    def with_ancestors_as_tips(self) -> "WrittenTree":
+    def with_ancestors_as_tips(self) -> WrittenTree:
         """With each named node that has one child, a sampled ancestor, as a tip of length 0."""
         degree = np.bincount(self.parents[:-1], minlength=len(self.parents))
         ancestors = [node for node in np.flatnonzero(degree == 1).tolist() if self.labels[node]]

@@ -16,6 +16,7 @@ from cladebench.formats.spreadsheet import read_spreadsheet
 from cladebench.formats.text import as_text, read_bytes
 from cladebench.formats.tnt_commands import is_tnt
 from cladebench.formats.xread import read_xread
+lazy from cladebench.formats.nexml import read_nexml
 
 
 def _from_text(text: str, changes: MatrixSettings) -> Matrix:
@@ -23,8 +24,6 @@ def _from_text(text: str, changes: MatrixSettings) -> Matrix:
     if changes.sheet:
         raise InputError("the setting sheet applies only to an .xlsx workbook")
     if is_xml(text):
-        from cladebench.formats.nexml import read_nexml
-
         matrix = read_nexml(text)
     elif text.lstrip()[:6].lower() != "#nexus" and is_tnt(text, "xread"):
         matrix = read_xread(text)

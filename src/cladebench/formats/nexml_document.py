@@ -8,6 +8,8 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+lazy import dendropy
+
 from cladebench.core.errors import InputError
 
 TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
@@ -41,8 +43,6 @@ def parse_document(text: str) -> tuple[Element, dict[str, str]]:
 
 def through_dendropy(root: Element, block: Element) -> Any:
     """DendroPy's data set for one block of a document."""
-    import dendropy
-
     alone = Element("nexml", xmlns=_NAMESPACE)
     alone.extend([*root.findall("otus"), block])
     try:

@@ -37,7 +37,7 @@ class Format:
         self.datatype = _type_name(in_full(written, (*_DISCRETE, *_SEQUENCES, "continuous")))
         self.discrete = self.datatype.startswith((*_DISCRETE, "mixed"))
 
-    def updated(self, command: Command) -> "Format":
+    def updated(self, command: Command) -> Format:
         """With the options of another FORMAT command, which are checked."""
         given = {_SYNONYMS.get(key, key): value for key, value in command.options(_KEYS).items()}
         new = Format(self.given | given)

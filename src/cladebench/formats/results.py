@@ -55,7 +55,7 @@ def read_versioned_json(path: Path) -> dict[str, Any]:
         try:
             values = json.loads(read_text(path))
             version = values.pop("format_version")
-        except (ValueError, KeyError, AttributeError, TypeError):
+        except ValueError, KeyError, AttributeError, TypeError:
             raise InputError(
                 "this is not a result that cladebench wrote, or it is damaged"
             ) from None

@@ -28,7 +28,7 @@ def read_trace(path: Path) -> dict[str, np.ndarray]:
         try:
             names = [re.sub(r"\{all\}$", "", name) for name in lines[0].split()]
             values = np.array([line.split() for line in lines[1:]], float).reshape(-1, len(names))
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise InputError("this is not a whole table of numbers") from None
         if not np.isfinite(values).all():
             raise InputError("some values are not finite")

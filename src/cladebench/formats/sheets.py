@@ -9,6 +9,8 @@ import zipfile
 from statistics import median
 from typing import Any, NamedTuple
 
+lazy import openpyxl
+
 from cladebench.core.errors import InputError
 from cladebench.core.matrix import check_size
 from cladebench.core.names import listing
@@ -56,8 +58,6 @@ def is_workbook(data: bytes) -> bool:
 
 
 def _open_workbook(data: bytes, values_only: bool) -> Any:
-    import openpyxl
-
     try:
         unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
         if unpacked > MAX_BYTES:

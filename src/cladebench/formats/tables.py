@@ -7,15 +7,13 @@ import numbers
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas
 
 from cladebench.core.names import find_taxa, positions_among
 from cladebench.core.tree import members
-
-if TYPE_CHECKING:
-    import pandas
 
 _NEEDS_QUOTES = re.compile("^'|,")
 _FORMULA = re.compile(r"'*[-=+@\t\r].")
@@ -88,10 +86,8 @@ def tsv_rows(rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> 
     return tsv_lines([names, *([row.get(name) for name in names] for row in rows)])
 
 
-def read_table(path: Path, text: Collection[str]) -> "pandas.DataFrame":
+def read_table(path: Path, text: Collection[str]) -> pandas.DataFrame:
     """Read one of our tables. Columns named in `text` stay text, without any added apostrophe."""
-    import pandas
-
     table = pandas.read_csv(
         path, sep="\t", dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""]
     )

@@ -4,6 +4,8 @@ import codecs
 import re
 from pathlib import Path
 
+lazy from bs4.dammit import UnicodeDammit
+
 from cladebench.core.errors import InputError
 
 MAX_BYTES = 500_000_000
@@ -30,8 +32,6 @@ def read_bytes(path: Path) -> bytes:
 
 def as_text(data: bytes) -> str:
     """A file's content as text, with `\\n` for every line ending."""
-    from bs4.dammit import UnicodeDammit
-
     for signature, what in _PACKED.items():
         if data.startswith(signature):
             raise InputError(f"the file is {what}")

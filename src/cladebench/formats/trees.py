@@ -25,6 +25,7 @@ from cladebench.formats.nexus_characters import CharactersBlock, TaxaBlocks, fin
 from cladebench.formats.text import read_text
 from cladebench.formats.tnt_commands import is_command, is_tnt, tnt_commands
 from cladebench.formats.xread import read_xread
+lazy from cladebench.formats.nexml_trees import nexml_trees
 
 REVBAYES_HEADER = re.compile(r"(?:#.*\n)*\s*Iteration[\t ,;].*\n")
 _TREE_START = re.compile(rf"(?:{QUOTED}|[^='])*+=")
@@ -111,8 +112,6 @@ def _parse_revbayes(row: str) -> WrittenTree:
 
 def _sources(text: str, taxa: Sequence[str] | None) -> Iterator[_Source]:
     if is_xml(text):
-        from cladebench.formats.nexml_trees import nexml_trees
-
         yield from (_Source(tree, None, parse_newick, {}) for tree in nexml_trees(text))
     elif is_nexus(text):
         yield from _nexus_trees(text)

@@ -45,12 +45,12 @@ class Side:
         model_logs: np.ndarray | None = None,
         optimal: Forest | None = None,
         criterion: Criterion = PLAIN,
-    ) -> "Side":
+    ) -> Side:
         """`criterion` is that of the `optimal` trees, and says how steps are counted."""
         steps = character_steps(matrix, optimal or forest, criterion)
         return cls(fit_rates(matrix, forest), runs, model_logs, steps)
 
-    def __add__(self, more: "Side") -> "Side":
+    def __add__(self, more: Side) -> Side:
         """This side with an independent sample, whose runs carry on its own."""
         fits = Fits(*map(np.concatenate, zip(self.fits, more.fits, strict=True)))
         logs = None

@@ -46,10 +46,10 @@ class MkModel:
     correction: Correction
     rates: Rates = "gamma"
 
-    def characters(self, matrix: Matrix) -> "MkCharacters":
+    def characters(self, matrix: Matrix) -> MkCharacters:
         return mk_characters(matrix, self.states, self.coding)
 
-    def conditioned_on(self, characters: "MkCharacters") -> np.ndarray:
+    def conditioned_on(self, characters: MkCharacters) -> np.ndarray:
         """bool (taxa, characters): the taxa among which a character had to meet the coding."""
         if self.correction == "per-character" and self.coding != "all":
             return characters.scored

@@ -55,7 +55,7 @@ class ParsimonyCharacters:
     first_states: np.ndarray
 
     @classmethod
-    def of(cls, matrix: Matrix, criterion: Criterion) -> "ParsimonyCharacters":
+    def of(cls, matrix: Matrix, criterion: Criterion) -> ParsimonyCharacters:
         """Read a matrix under a criterion, or refuse characters that it cannot score."""
         ordered = matrix.ordered
         as_missing = cls(
@@ -74,7 +74,7 @@ class ParsimonyCharacters:
             return as_missing._with_gap_states(matrix, beside_gaps)
         return as_missing._with_inapplicable(matrix, beside_gaps)
 
-    def _with_gap_states(self, matrix: Matrix, beside_gaps: np.ndarray) -> "ParsimonyCharacters":
+    def _with_gap_states(self, matrix: Matrix, beside_gaps: np.ndarray) -> ParsimonyCharacters:
         """Each gap becomes the state after its character's last."""
         cells, ordered = self.cells | beside_gaps, self.ordered.copy()
         step_matrices, gap_states = dict(self.step_matrices), self.gap_states.copy()
@@ -107,7 +107,7 @@ class ParsimonyCharacters:
             first_states=first_states,
         )
 
-    def _with_inapplicable(self, matrix: Matrix, beside_gaps: np.ndarray) -> "ParsimonyCharacters":
+    def _with_inapplicable(self, matrix: Matrix, beside_gaps: np.ndarray) -> ParsimonyCharacters:
         with_gaps = matrix.has_gaps
         if refused := [character for character in matrix.stepped if with_gaps[character]]:
             raise InputError(

@@ -5,7 +5,7 @@ trees as the real one does on its own, and those should be as uneven among the c
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,8 +30,6 @@ _SHAPES = {"gamma_shape": (0.4, 50), "changes_shape": (0.2, 50)}
 _FEWEST_CHANGES, _MOST_PER_EDGE = 0.05, 1.0  # in a character, on average
 _SMALL = 0.05  # steps, added so that a matrix without homoplasy has logs
 
-Given = TypeVar("Given", bound=EvolutionSettings)
-
 
 class Homoplasy(NamedTuple):
     """A matrix's informative characters on one of its best trees, under equal weights."""
@@ -41,7 +39,7 @@ class Homoplasy(NamedTuple):
     fit: Fit
 
     @classmethod
-    def of(cls, matrix: Matrix, seed: int) -> "Homoplasy":
+    def of(cls, matrix: Matrix, seed: int) -> Homoplasy:
         tree = quick_tree(matrix, seed)
         return cls(matrix, tree, Fit.of(matrix, tree))
 
@@ -69,7 +67,7 @@ def check_fittable(matrix: Matrix) -> None:
         raise InputError("no character is informative, so no generator can be fitted to the matrix")
 
 
-def fitted(
+def fitted[Given: EvolutionSettings](
     template: Template, trees: Sequence[Tree], settings: Given, seed: int, turns: int = _TURNS
 ) -> Given:
     """Some settings with an unset rate fitted, and then an unset shape too (Robbins & Monro 1951).

@@ -23,6 +23,7 @@ from cladebench.simulate.like import Template, rows_for
 from cladebench.simulate.missing import missing_by_rate, missing_cells
 from cladebench.simulate.settings import SimulationSettings
 from cladebench.simulate.trees import relaxed
+lazy from cladebench.simulate.fitting import fitted
 
 _MAX_TRIES = 1000  # at a matrix whose CI is in range
 
@@ -95,8 +96,6 @@ def _one_matrix(
 
 @lru_cache(maxsize=16)
 def _fit(tree: Tree, source: Matrix, settings: str) -> SimulationSettings:
-    from cladebench.simulate.fitting import fitted
-
     with concerning("like"):
         template = Template(rows_for(tree, source.for_analysis(), 0))
         return fitted(template, [tree], SimulationSettings.model_validate_json(settings), 0)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+lazy from dendropy.model.birthdeath import birth_death_tree
 
 from cladebench.core.errors import InputError
 from cladebench.core.seeds import derive_seed
@@ -60,8 +61,6 @@ def _regular(n: int, pectinate: bool) -> np.ndarray:
 
 
 def _birth_death(settings: TreeSettings, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    from dendropy.model.birthdeath import birth_death_tree
-
     # DendroPy stops at the instant of a birth, so grow one tip too many and undo that birth.
     grown = birth_death_tree(
         settings.birth,

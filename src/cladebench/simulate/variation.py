@@ -88,7 +88,7 @@ def _draw(kind: str, given: Any, whole: bool, rng: np.random.Generator) -> Any:
             widening = 0.4999 * (whole and kind == "uniform")  # the two ends are as likely as any
             value = _PAIRS[kind][1](rng, a - widening, b + widening)
         return round(value) if whole else float(f"{value:.6g}")
-    except (ValueError, TypeError, AttributeError, OverflowError):
+    except ValueError, TypeError, AttributeError, OverflowError:
         form = _PAIRS[kind][0] if kind in _PAIRS else "{0: lowest, 50: median, 100: highest}"
         raise InputError(f"{kind} needs numbers in the form {form}") from None
 

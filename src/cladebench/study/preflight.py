@@ -24,6 +24,7 @@ from cladebench.study.simulation import Replicate, Simulation
 from cladebench.study.true_trees import resolved, scored_taxa
 from cladebench.tables.placement import FREE, ORIGINAL
 from cladebench.trust.settings import TrustSettings
+lazy from cladebench.simulate.fitting import check_fittable
 
 _RECIPES_CHECKED = 20
 
@@ -48,8 +49,6 @@ def _check_methods(plan: Plan, dataset: Dataset, matrix: Matrix, coding: Coding 
 def _stand_in(tree: Tree, settings: SimulationSettings, source: Matrix | None) -> Matrix:
     """Something with the taxa and the kinds of character that a simulated matrix will have."""
     if settings.like and source:
-        from cladebench.simulate.fitting import check_fittable
-
         with concerning("like"):
             matrix = rows_for(tree, source.for_analysis(), 0)
             if getattr(settings, settings.rate_and_shape[0]) is None:
@@ -115,8 +114,6 @@ def _check_files(plan: Plan, dataset: Dataset) -> Iterator[str]:
                 scored_taxa(dataset.settings.scored, tree, matrix.taxa)
             _check_methods(plan, dataset, matrix, None)
             if dataset.settings.trust:
-                from cladebench.simulate.fitting import check_fittable
-
                 check_fittable(matrix)
 
 

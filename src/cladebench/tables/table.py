@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from pandas import DataFrame
 
 from cladebench.formats.tables import read_table, tsv_rows
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 Row = dict[str, Any]
 
@@ -74,6 +73,6 @@ class Table:
         names = [each.name for each in self.columns if each.name in given or not each.optional]
         return tsv_rows(rows, names)
 
-    def read(self, folder: Path) -> "DataFrame":
+    def read(self, folder: Path) -> DataFrame:
         words = [column.name for column in self.columns if column.holds != Holds.VALUES]
         return read_table(folder / self.file, words)

@@ -75,7 +75,7 @@ class Adequacy(NamedTuple):
     simulated: np.ndarray
 
     @classmethod
-    def of(cls, generator: Generator, seed: int) -> "Adequacy":
+    def of(cls, generator: Generator, seed: int) -> Adequacy:
         def of_matrix(matrix: Matrix, name: int | str) -> np.ndarray:
             return statistics(Homoplasy.of(matrix, derive_seed(seed, "search", name)))
 

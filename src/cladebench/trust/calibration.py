@@ -86,7 +86,7 @@ class Calibration(NamedTuple):
         supports: Mapping[str, Support],
         simulations: Iterable[tuple[Trees, Tree]],
         constraints: Sequence[Constraint] = (),
-    ) -> "Calibration":
+    ) -> Calibration:
         """From each simulation's consensus trees and its true tree, with the taxa in one order."""
         evidence, true = [], list[bool]()
         for trees, truth in simulations:
@@ -109,6 +109,6 @@ class Trust(NamedTuple):
     high: np.ndarray
 
     @classmethod
-    def of(cls, chances: Sequence[np.ndarray], p: Sequence[float]) -> "Trust":
+    def of(cls, chances: Sequence[np.ndarray], p: Sequence[float]) -> Trust:
         """The guess is the mean over the generators, each weighted by the `p` of its adequacy."""
         return cls(np.average(chances, 0, p), np.min(chances, axis=0), np.max(chances, axis=0))

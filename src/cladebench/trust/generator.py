@@ -25,7 +25,7 @@ class Generator(NamedTuple):
     @classmethod
     def fitted(
         cls, matrix: Matrix, forests: Sequence[Forest], settings: GeneratorSettings, seed: int
-    ) -> "Generator":
+    ) -> Generator:
         """`forests` are the trees of some analyses of the matrix."""
         template = Template(matrix)
         trees = generating_trees(matrix, forests, derive_seed(seed, "trees"))

@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
     recovered: dict[str, bool]
 
     @classmethod
-    def of_searches(cls, search: Callable[[str], Analysis], hypotheses: Hypotheses) -> "Outcome":
+    def of_searches(cls, search: Callable[[str], Analysis], hypotheses: Hypotheses) -> Outcome:
         """`search` gives the analysis under a name. A hypothesis is recovered if the strict
         consensus shows each clade that it requires, and no optimal tree has one that it forbids."""
         free = search(FREE)
@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
         return cls(scores, recovered)
 
     @classmethod
-    def of_sample(cls, free: Analysis, hypotheses: Hypotheses) -> "Outcome":
+    def of_sample(cls, free: Analysis, hypotheses: Hypotheses) -> Outcome:
         """A score is the percentage of the sampled trees that break a hypothesis. Beside only one,
         the free analysis stands for all the other trees."""
         shares = {name: 100 * meeting(free.all_trees, c).mean() for name, c in hypotheses.items()}

@@ -66,7 +66,7 @@ class Survey(NamedTuple):
     outdated: dict[str, list[Original]]
 
     @classmethod
-    def of(cls, root: Path, current: Iterable[Path]) -> "Survey":
+    def of(cls, root: Path, current: Iterable[Path]) -> Survey:
         """`current` are the folders of the results that the study now calls for, and has."""
         current = set(current)
         wanted = {name: file for result in current for name, file in originals(result).items()}

@@ -65,7 +65,7 @@ class Job:
     rule: str
     place: str
     request: BaseModel
-    inputs: Mapping[str, Sequence["Job"]] = field(default_factory=dict)
+    inputs: Mapping[str, Sequence[Job]] = field(default_factory=dict)
     files: Mapping[str, Sequence[str]] = field(default_factory=dict)
     shown_in: str = ""
     shows: Sequence[str] = ()
@@ -74,7 +74,7 @@ class Job:
     threads: int = 1
     repeats: int = 1
 
-    def upstream(self) -> Iterator["Job"]:
+    def upstream(self) -> Iterator[Job]:
         for jobs in self.inputs.values():
             yield from jobs
 

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -24,8 +24,6 @@ from cladebench.workflow.store import RECEIPT, Receipt
 
 _logger = logging.getLogger("cladebench")
 log = _logger.info
-
-Request = TypeVar("Request", bound=BaseModel)
 
 
 class Order(BaseModel):
@@ -52,7 +50,7 @@ class Order(BaseModel):
     plugins: list[Path] = []
 
     @classmethod
-    def of(cls, snakemake: Any) -> "Order":
+    def of(cls, snakemake: Any) -> Order:
         return cls.model_validate_json(snakemake.params.order)
 
 
@@ -106,7 +104,7 @@ def _undo_future_dates(results: Sequence[Path]) -> None:
                 os.utime(path)
 
 
-def run_job(
+def run_job[Request: BaseModel](
     snakemake: Any,
     kind: type[Request],
     stage: Callable[[Request, Path], Sequence[str] | None],

@@ -20,6 +20,7 @@ from cladebench.workflow.jobs import Job
 from cladebench.workflow.names import REFRESH, RESULTS_ARE_IN
 from cladebench.workflow.runner import Order
 from cladebench.workflow.store import RECEIPT, STORE, Receipt
+lazy from cladebench.study.preflight import preflight
 
 _LEAST_FREE_BYTES = 200_000  # for Snakemake's own locks and records
 _MOST_NOTES = 10
@@ -59,8 +60,6 @@ class Schedule:
 
     def check(self) -> None:
         """Raise an error for the first thing wrong, and print notes on the matrix files."""
-        from cladebench.study.preflight import preflight
-
         check_folder(self.root)
         for method, engine in self.plan.engines.items():
             if not (self.conda and engine.environment):

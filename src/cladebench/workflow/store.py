@@ -64,7 +64,7 @@ def has_content(path: Path | str, digest: str) -> bool:
     """Whether a file is there, and has this digest."""
     try:
         return file_digest(path) == digest
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+    except FileNotFoundError, NotADirectoryError, IsADirectoryError:
         return False
 
 
@@ -98,7 +98,7 @@ class Sealed(BaseModel):
             return cls(**read_versioned_json(path))
         except LaterFormatError:
             raise
-        except (InputError, ValidationError):
+        except InputError, ValidationError:
             return None
 
     def write(self, path: Path) -> None:

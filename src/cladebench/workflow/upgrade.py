@@ -29,6 +29,8 @@ from cladebench.workflow.current import RECEIPTS, SET_ASIDE
 from cladebench.workflow.requests import InferRequest
 from cladebench.workflow.reuse import same_method
 from cladebench.workflow.store import STORE
+lazy from cladebench.engines.parsimony.scoring import Fit, score_summary
+lazy from cladebench.influence.fits import sampled_model_logs
 
 RESULTS_VERSION = 1  # of every engine in that release
 OLD_FOLDER = f"{SET_ASIDE}/release-0.1"
@@ -88,7 +90,7 @@ class _OldResults:
         ]
         try:
             return [float(json.loads(path.read_bytes())["endtime"]) for path in records], 0
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return [
                 max(p.stat().st_mtime for p in job.rglob("*.json")) for job in jobs
             ], _SAME_MOMENT
@@ -174,15 +176,11 @@ def _fits(analysis: Analysis, engine: Engine, matrix: Matrix) -> bool:
     """Whether the stored trees have, on this matrix, the scores or likelihoods that were stored."""
     trees, trace = analysis.trees, analysis.trace
     if engine.criterion and trees:
-        from cladebench.engines.parsimony.scoring import Fit, score_summary
-
         fit = Fit.of(matrix, trees, engine.criterion)
         again = score_summary(fit)
         tied = np.allclose(fit.score, again["score"], rtol=0, atol=1e-4)
         return tied and again == {name: analysis.summary[name] for name in again}
     if engine.model and trees and trace:
-        from cladebench.influence.fits import sampled_model_logs
-
         logs = sampled_model_logs(matrix, trees, trace.get("shape"), engine.model).sum(axis=1)
         return np.allclose(logs, trace["log_likelihood"], rtol=2e-5, atol=1e-3)
     return True
@@ -199,6 +197,6 @@ def old_analysis(
         try:
             if found := _OldResults(folder).find(request, replicate, matrix, engine, task):
                 return found
-        except (CladebenchError, OSError, ValueError, KeyError, yaml.YAMLError):
+        except CladebenchError, OSError, ValueError, KeyError, yaml.YAMLError:
             continue  # it is damaged, so it proves nothing
     return None

@@ -58,7 +58,7 @@ class Samples:
     @classmethod
     def after_burnin(
         cls, forests: Sequence[Forest], traces: Sequence[Mapping[str, np.ndarray]], burnin: float
-    ) -> "Samples":
+    ) -> Samples:
         """Pool runs of equal length."""
         kept = slice(int(burnin * len(forests[0])), None)
         parents = np.concatenate([forest.parents[kept] for forest in forests])

@@ -18,6 +18,7 @@ from cladebench.engines.protocol import Cost, Described, Engine, Task, tiny_matr
 from cladebench.engines.registry import register
 from cladebench.formats.stored_matrix import matrix_digest
 from cladebench.models.mk import MkModel, mk_characters, refuse_step_matrices
+lazy from cladebench.engines.bayes.sampler import sample
 
 _SAMPLER = "cladebench.engines.bayes.sampler"
 _LIGHT_ASDSF, _LIGHT_ESS, _LIGHT_PSRF = 0.05, 50.0, 1.1  # the targets for a simulation
@@ -165,8 +166,6 @@ class NativeBayes(Bayes):
         _compile()
 
     def run(self, task: Task) -> Analysis:
-        from cladebench.engines.bayes.sampler import sample
-
         checkpoint = None
         if task.folder:
             asked = matrix_digest(task.matrix), self.settings, task.constraints, task.seed

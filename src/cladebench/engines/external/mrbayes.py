@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -32,9 +31,7 @@ from cladebench.engines.registry import register
 from cladebench.formats.matrix_writers import nexus_data
 from cladebench.formats.samples import read_mrbayes_run
 from cladebench.models.mk import MkCharacters
-
-if TYPE_CHECKING:
-    from cladebench.engines.bayes.diagnostics import Samples
+lazy from cladebench.engines.bayes.diagnostics import Samples
 
 _WEEK = 7 * 86_400
 _FIRST_SAMPLES = 500
@@ -118,9 +115,7 @@ def run_script(program: Path | str, text: str, folder: Path, time_limit: float) 
 
 def _read_runs(
     folder: Path, taxa: tuple[str, ...], settings: BayesSettings, last: int, every: int
-) -> "Samples":
-    from cladebench.engines.bayes.diagnostics import Samples
-
+) -> Samples:
     forests, traces = [], []
     with reading_output("MrBayes"):
         for run in range(1, settings.runs + 1):

@@ -102,7 +102,7 @@ class Columns:
     worst: float  # the most that any tree can score above the least
 
     @classmethod
-    def of(cls, matrix: Matrix, criterion: Criterion, every_state: bool = False) -> "Columns":
+    def of(cls, matrix: Matrix, criterion: Criterion, every_state: bool = False) -> Columns:
         """With `every_state`, it keeps the states and characters that cost the same on any tree."""
         read = ParsimonyCharacters.of(matrix, criterion)
         bounds, spans = read.bounds(), read.spans

@@ -24,6 +24,10 @@ from cladebench.engines.protocol import Cost, Described, Engine, Task, tiny_matr
 from cladebench.engines.registry import register
 from cladebench.models.criterion import Criterion
 from cladebench.models.parsimony import ParsimonyCharacters
+lazy from cladebench.engines.parsimony.challenges import checked
+lazy from cladebench.engines.parsimony.optima import search
+lazy from cladebench.engines.parsimony.reduced import reduced_supports
+lazy from cladebench.engines.parsimony.tables import parsimony_tables
 
 _RESAMPLING = {
     "symmetric": f"symmetric resampling (p = {SYMMETRIC_CHANGE})",
@@ -98,13 +102,9 @@ class Parsimony(Engine[ParsimonySettings]):
         return found
 
     def checked(self, task: Task, analysis: Analysis) -> Analysis:
-        from cladebench.engines.parsimony.challenges import checked
-
         return checked(task, analysis, self.criterion)
 
     def tables(self, task: Task, analysis: Analysis, outgroup: int) -> Files:
-        from cladebench.engines.parsimony.tables import parsimony_tables
-
         return parsimony_tables(task, analysis, self.criterion, outgroup)
 
     def identity(self, matrix: Matrix) -> dict[str, Any]:
@@ -237,15 +237,11 @@ class NativeParsimony(Parsimony):
         _compile(self.settings.support, self.criterion.gaps == "inapplicable")
 
     def run(self, task: Task) -> Analysis:
-        from cladebench.engines.parsimony.optima import search
-
         return search(task.matrix, self.settings, task.constraints, task.seed, task.threads)
 
     def reduced_supports(
         self, task: Task, analysis: Analysis, reduced: Consensus, remaining: int
     ) -> Consensus:
-        from cladebench.engines.parsimony.reduced import reduced_supports
-
         return reduced_supports(task, self.settings, analysis, reduced, remaining)
 
     @classmethod

@@ -196,7 +196,7 @@ class Fit:
     criterion: Criterion
 
     @classmethod
-    def of(cls, matrix: Matrix, trees: Trees, criterion: Criterion = PLAIN) -> "Fit":
+    def of(cls, matrix: Matrix, trees: Trees, criterion: Criterion = PLAIN) -> Fit:
         read = ParsimonyCharacters.of(matrix, criterion)
         steps, weights = _steps(read, matrix.taxa, trees), matrix.weights * matrix.active
         return cls(steps, *read.bounds(), weights, read.scored, criterion)

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from pandas import DataFrame
 
 from cladebench.compare.agreement import Opinion
 from cladebench.compare.nodes import Nodes
@@ -20,9 +22,6 @@ from cladebench.study.plan import Dataset, Plan
 from cladebench.study.questions import Question
 from cladebench.tables.table import Table
 from cladebench.workflow.requests import LoneMatrixRequest, Variant
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 MATRIX, FACTS, TRUE_TREE = "matrix.npz", "facts.json", "true-tree.nwk"
 GENERATOR, POWER_ROWS = "generator.json", "power.json"
@@ -123,7 +122,7 @@ class StoredFiles:
     def has(self, table: Table, matrix: str = "") -> bool:
         return Path("tables", matrix, table.file).as_posix() in self._paths
 
-    def table(self, table: Table, matrix: str = "") -> "DataFrame":
+    def table(self, table: Table, matrix: str = "") -> DataFrame:
         """A table of the study, or of the lone matrix with some slug."""
         name = Path("tables", matrix, table.file).as_posix()
         if name not in self._tables:

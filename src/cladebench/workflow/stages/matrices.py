@@ -28,14 +28,13 @@ from cladebench.study.true_trees import scored_taxa
 from cladebench.workflow.requests import MatricesRequest
 from cladebench.workflow.runner import working_on
 from cladebench.workflow.stages.loading import FACTS, MATRIX, TRUE_TREE
+lazy from cladebench.simulate.matrices import completed, simulate_matrix
 
 _read_tree = cache(read_tree)
 Facts = dict[str, Any]
 
 
 def _simulate(simulation: Simulation, name: str, paired: bool) -> tuple[Matrix, Tree, Facts]:
-    from cladebench.simulate.matrices import completed, simulate_matrix
-
     replicate = simulation.replicate(name)
     (tree, place), source = simulation.tree(replicate), simulation.source(replicate)
     given, seed = replicate.recipe.simulate, derive_seed(replicate.seed, "matrix")

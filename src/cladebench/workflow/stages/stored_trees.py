@@ -1,9 +1,10 @@
 """The trees of a lone matrix, as its jobs store them for the figures and the report."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from pandas import DataFrame
 
 from cladebench.compare.nodes import Nodes
 from cladebench.core.captions import NodeSupports
@@ -15,9 +16,6 @@ from cladebench.study.questions import named_groups
 from cladebench.tables.diagnoses import APOMORPHIES, REDUCED_APOMORPHIES
 from cladebench.tables.placement import ANALYSES
 from cladebench.workflow.stages.loading import StoredFiles
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 # Within trees/MATRIX/
 DRAWINGS, CONSTRAINED = "drawings.json", "constrained/drawings.json"
@@ -35,7 +33,7 @@ class StoredTree(NamedTuple):
         return consensus_values(self.consensus) | {"caption": self.caption}
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> "StoredTree":
+    def of(cls, values: Mapping[str, Any]) -> StoredTree:
         return cls(consensus_from(values), values["caption"])
 
 
@@ -75,7 +73,7 @@ class StoredTrees:
         chosen = NodeSupports.of(consensus, self.plan.study.figures.supports)
         return chosen if chosen.names else NodeSupports.of(consensus)
 
-    def apomorphies(self, method: str, form: str = WHOLE) -> "DataFrame":
+    def apomorphies(self, method: str, form: str = WHOLE) -> DataFrame:
         """A method's rows for its whole or reduced tree, with the `split` of each one's branch."""
         table = self.stored.table(
             APOMORPHIES if form == WHOLE else REDUCED_APOMORPHIES, self.matrix
