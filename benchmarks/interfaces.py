@@ -92,7 +92,7 @@ def score_rows(tips):
     }
     dataset = {"tree": "true", "replicates": 10, "simulate": {"characters": 100, "rate": 0.5}}
     call, words = (
-        (list, map(api.score, trees, [true] * 10, strict=False)),
+        (list, map(api.score, trees, [true] * 10, strict=True)),
         ("score", "trees", "--reference=true"),
     )
     row("Score 10 trees", f"{tips} tips", call, words, study(dataset, method))

@@ -74,7 +74,7 @@ class _Block:
         self.number_width = max((label.width for label in self.numbers.values()), default=0)
         name_width = max((name.width for name in self.names.values()), default=0)
         self.indent = self.number_width + name_width + 2 * _PADDING
-        self.widths = list(map(self._column_width, self.headings, self.cells, strict=False))
+        self.widths = list(map(self._column_width, self.headings, self.cells, strict=True))
         self.width = self.indent + sum(self.widths)
         widest = max((heading.width for heading in self.headings), default=0)
         self.top = (widest if self.turned else _SIZE) + _PADDING

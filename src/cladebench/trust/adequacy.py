@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cladebench.core.characters import state_counts
-from cladebench.core.matrix import Matrix
 from cladebench.core.seeds import derive_seed
 from cladebench.core.tree import evenly_spaced
 from cladebench.simulate.fitting import Homoplasy
@@ -76,11 +75,12 @@ class Adequacy(NamedTuple):
 
     @classmethod
     def of(cls, generator: Generator, seed: int) -> Adequacy:
-        def of_matrix(matrix: Matrix, name: int | str) -> np.ndarray:
-            return statistics(Homoplasy.of(matrix, derive_seed(seed, "search", name)))
-
-        simulated = [of_matrix(generator.simulate(n, seed)[0], n) for n in range(SIMULATIONS)]
-        return cls(of_matrix(generator.template.matrix, "real"), np.array(simulated))
+        """The real matrix gets the same tree whatever the seed, so that generators compare."""
+        simulated = [
+            statistics(Homoplasy.of(generator.simulate(n, seed)[0], derive_seed(seed, "search", n)))
+            for n in range(SIMULATIONS)
+        ]
+        return cls(statistics(Homoplasy.of(generator.template.matrix, 0)), np.array(simulated))
 
     def _distances(self) -> np.ndarray:
         """(matrices, statistics): standard deviations from the mean, the real matrix's first."""
