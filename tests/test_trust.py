@@ -147,8 +147,8 @@ def test_power_by_hand():
 @pytest.mark.parametrize(
     ("dataset", "cause"),
     [
-        ({"trust": True}, "generator mk simulates on the trees of a bayes method"),
-        ({"trust": True, "tree": str(FISHES)}, "trust applies only to a dataset without a tree"),
+        ({"trust": {}}, "generator mk simulates on the trees of a bayes method"),
+        ({"trust": {}, "tree": str(FISHES)}, "trust applies only to a dataset without a tree"),
         ({"trust": {"generators": {"x": {"model": "hky", "trees": "parsimony"}}}}, "hky cannot"),
     ],
 )

@@ -1,5 +1,6 @@
 """Evolving characters, with the generator that the setting `model` names."""
 
+import warnings
 from importlib import import_module
 
 import numpy as np
@@ -28,5 +29,6 @@ def evolve(
     -------
     uint8 (nodes, count): the state of every node of the tree, tips first.
     """
-    generator = import_module(f"cladebench.simulate.generators.{settings.model}")
+    with warnings.catch_warnings(action="ignore", category=SyntaxWarning):  # pyvolve's docstrings
+        generator = import_module(f"cladebench.simulate.generators.{settings.model}")
     return np.asarray(generator.evolve(tree, settings, states, ordered, count, seed))

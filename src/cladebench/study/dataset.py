@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from cladebench.core.names import name_key
 from cladebench.core.overrides import MatrixSettings
@@ -91,10 +91,6 @@ class QuestionSettings(Settings):
         return list({name_key(taxon): taxon for taxon in taxa}.values())
 
 
-def _switch(value: Any) -> Any:
-    return ({} if value else None) if isinstance(value, bool) else value
-
-
 class DatasetSettings(QuestionSettings, MatrixSettings):
     """Matrices to simulate or to read. The settings of a matrix file apply to those read."""
 
@@ -118,9 +114,9 @@ class DatasetSettings(QuestionSettings, MatrixSettings):
     """Files, folders or patterns such as `downloads/*.nex`."""
     reanalyse_min_ci: float | None = Field(default=None, gt=0, lt=1)
     """Also report the results for only the matrices with at least this CI on the true tree."""
-    trust: Annotated[TrustSettings | None, BeforeValidator(_switch)] = None
+    trust: TrustSettings | None = None
     """Simulate matrices like each of these, to learn [how far to trust](how-far.md) its trees.
-    `true` takes the usual settings."""
+    `{}` takes the usual settings."""
 
     @property
     def scored(self) -> str | list[str] | None:
