@@ -17,6 +17,7 @@ from pandas import DataFrame
 from scipy.special import expit, logit
 
 from cladebench import CladebenchError, SimulationSettings, read_matrix, simulate_matrix
+from cladebench.core.analysis import Analysis
 from cladebench.core.consensus import Consensus
 from cladebench.core.constraints import Constraint
 from cladebench.core.support import POSTERIOR
@@ -137,6 +138,29 @@ def test_it_says_so_when_no_generator_resembles_the_matrix():
     assert not cautions(False, True) and "NO GENERATOR" in cautions(False, False)[0]
 
 
+def test_a_sample_scores_a_hypothesis_by_the_trees_that_break_it():
+    other = Tree.from_splits(TAXA, [0b00110, 0b01110])
+    sample = Analysis(opinions(a=75)["a"], trees=Forest.of([WITH] * 3 + [other], TAXA))
+    found = Outcome.of_sample(sample, {"h": [Constraint(CLADE, 0b00111)]})
+    assert found.recovered == {"h": True} and found.lead("free", "h") == 25 - 75
+
+
+@pytest.mark.parametrize(
+    ("rates", "real_lead", "expected"),
+    [((0, 90, 85), -2, "can tell"), ((0, 90, 60), -2, "cannot tell"), ((0, 90, 0), 0, None)],
+)
+def test_a_hypothesis_is_told_from_the_free_analysis_only_if_that_opposes_it(
+    rates, real_lead, expected
+):
+    columns = ["truth", "rival", "prefers_truth", "tied", "real_lead"]
+    rows = [["h", "free", *rates[:2], -real_lead], ["free", "h", rates[2], 0, real_lead]]
+    power = DataFrame(rows, columns=columns).assign(
+        method="m", replicates=20, recovered=50, prefers_rival=10, p=0.5
+    )
+    told = [each for each in sentences.on_hypotheses(power) if " tell " in each]
+    assert [expected in each for each in told] == [True] * bool(expected)
+
+
 def test_power_by_hand():
     simulated = [Outcome({"a": a, "b": 10}, {"a": a < 9}) for a in (7, 9, 10, 12)]
     [row] = power_rows("a", ["b"], Outcome({"a": 22, "b": 20}, {}), simulated)
@@ -166,27 +190,32 @@ def test_a_matrix_with_nothing_to_fit_is_refused_before_anything_is_written(tmp_
 
 def test_the_command_writes_a_study_that_tells_a_clear_clade_from_its_rival(tmp_path):
     tree = Tree.from_splits(names(7), [0b0000110, 0b0011000, 0b0011110, 0b1100000])
-    tree = replace(tree, lengths=np.full(len(tree.parent), 0.1))
+    tree = replace(tree, lengths=np.where(np.arange(len(tree.parent)) < 7, 0.03, 0.15))
     settings = SimulationSettings(characters=150, rate=1, missing={"share": 0.1})
     (tmp_path / "m.nex").write_text(nexus_matrix(simulate_matrix(tree, settings)))
     said = cladebench("trust", "m.nex", "--out=s", "--replicates=4", "--estimate", cwd=tmp_path)
     assert "Estimate: 16 simulations by 3 methods" in said
     study = yaml.safe_load((tmp_path / "s/study.yaml").read_text("utf-8"))
     dataset, study["figures"] = study["datasets"]["m"], {"dpi": 50, "apomorphies": []}
-    dataset["hypotheses"] = {"right": {"require": [["t2", "t3"]]}}
+    dataset["hypotheses"] = {
+        "right": {"require": [["t2", "t3"]]},
+        "wrong": {"require": [["t2", "t4"]]},
+    }
     dataset["trust"]["generators"] = {"mk": dataset["trust"]["generators"]["mk"]}
-    del study["methods"]["implied"]
+    del study["methods"]["implied"], study["methods"]["bayes"]
+    dataset["trust"]["generators"]["mk"]["trees"] = "parsimony"
     said, results = run_study(tmp_path / "s", study), tmp_path / "s/results/s"
     assert "set aside" not in said and "Of the 4 clades of equal, expect about 4 to be true" in said
-    assert "can tell right from the free analysis" in said
+    assert "can tell right from wrong" not in said  # its own trees give wrong no length
+    assert "the real lead of right would be not unusual for equal" in said  # 4 are too few
     rows = rows_of(results / "tables/m/trust.tsv")
     assert list(rows[0])[:5] == ["method", "split", "trust", "low", "high"]
     assert {row["split"] for row in rows} == {"t2,t3", "t4,t5", "t2,t3,t4,t5", "t6,t7"}
-    assert len(rows) == 8 and all(float(row["trust"]) > 90 for row in rows)
+    assert len(rows) == 4 and all(float(row["trust"]) > 90 for row in rows)
     power = [row for row in rows_of(results / "tables/m/power.tsv") if row["truth"] == "right"]
-    assert [(row["recovered"], row["prefers_rival"]) for row in power] == [("100", "0")] * 2
+    assert [(row["recovered"], row["prefers_rival"]) for row in power] == [("100", "0")]
     real, made = map(
         read_matrix, (tmp_path / "m.nex", results / "matrices/like-m-mk/batch-001/0004/matrix.nex")
     )
     assert ((real.cells == 0) == (made.cells == 0)).all() and (real.cells != made.cells).any()
-    assert (results / "figures/trust--m--bayes.svg").exists()
+    assert (results / "figures/trust--m--equal.svg").exists()

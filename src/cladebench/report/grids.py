@@ -8,7 +8,7 @@ from cladebench.compare.statistics import SIGNIFICANT
 from cladebench.core.support import NO_SUPPORT
 from cladebench.core.words import counted, joined
 from cladebench.report.page import Excerpt
-from cladebench.report.ranking import UNRESOLVED, keeping, quartets
+from cladebench.report.ranking import TIE, UNRESOLVED, keeping, quartets
 from cladebench.tables.benchmark import CONTRASTS, OVERALL
 
 _MOST_CONTRASTS = 4  # in a sentence
@@ -48,7 +48,8 @@ def answer(overall: DataFrame, cell: str = "cell") -> list[str]:
     start = f"Counting quartets over {counted(top.cells, cell)}"
     if top.similarity <= UNRESOLVED:
         return [f"{start}, no method does better than a wholly unresolved tree."]
-    verb = "has the highest mean" if len(rows) > 1 else "has a mean"
+    tied = (rows.similarity > top.similarity - TIE).sum() > 1
+    verb = f"{'ties for' if tied else 'has'} the highest mean" if len(rows) > 1 else "has a mean"
     sentences = [
         f"{start}, {top.method} {verb} similarity to the true tree, {top.similarity:.3f}, "
         f"{_thresholds(top, cell)}."

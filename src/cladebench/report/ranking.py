@@ -14,7 +14,7 @@ from cladebench.tables.table import Column, Table
 Tables = Mapping[Table, DataFrame]
 NEEDED = (BEST, VERDICT, PUBLISHED, TESTS, MATCHED)
 UNRESOLVED = 0.5  # the similarity of a tree with no groups
-_TIE = 1e-9
+TIE = 1e-9
 
 
 def quartets(table: DataFrame) -> DataFrame:
@@ -42,7 +42,7 @@ def _threshold(row: Series) -> str:
 def _leader(best: DataFrame, unit: str) -> str:
     rows = best[best.main & (best.unit == unit)]
     rows = rows.sort_values("similarity", ascending=False, kind="stable")
-    top, tied = rows.iloc[0], rows.method[rows.similarity > rows.similarity.max() - _TIE]
+    top, tied = rows.iloc[0], rows.method[rows.similarity > rows.similarity.max() - TIE]
     start = f"Counting {unit} on {counted(top.replicates, 'matrix', 'matrices')}"
     if top.similarity <= UNRESOLVED:
         return f"{start}, no method does better than a wholly unresolved tree."

@@ -103,6 +103,9 @@ def _told_apart(power: DataFrame) -> Iterator[str]:
         pair=[frozenset(each) for each in zip(power.truth, power.rival, strict=True)]
     )
     for _, rows in pairs.groupby("pair", sort=False):
+        rows = rows[rows.method.duplicated(keep=False)]  # tried under both
+        if rows.empty:
+            continue
         # No hypothesis can score better than a free search, so a tie with that is a success.
         right = rows.prefers_truth + rows.tied * (rows.rival == FREE)
         able = right.groupby(rows.method, sort=False).min() >= _POWERFUL
@@ -111,7 +114,14 @@ def _told_apart(power: DataFrame) -> Iterator[str]:
         if able.any():
             yield f"A matrix like this can tell {both}, {rule}, by {joined(able.index[able])}."
         else:
-            yield f"With a matrix like this, no method can tell {both} {rule}."
+            tried = joined(able.index)
+            yield f"A matrix like this cannot tell {both}, {rule}, by any of {tried}."
+
+
+def on_hypotheses(power: DataFrame) -> list[str]:
+    """A free analysis that does not disfavour a hypothesis is no alternative to it."""
+    power = power[(power.truth != FREE) | (power.real_lead < 0)]
+    return [*_power(power), *_told_apart(power)]
 
 
 def answer(tables: Tables, overall: DataFrame, methods: list[str]) -> list[str]:
@@ -119,7 +129,7 @@ def answer(tables: Tables, overall: DataFrame, methods: list[str]) -> list[str]:
     sentences = [*_adequacy(tables), *grids.answer(overall, "generator")]
     sentences += (_clades(tables[TRUST], method) for method in methods)
     if POWER in tables:
-        sentences += [*_power(tables[POWER]), *_told_apart(tables[POWER])]
+        sentences += on_hypotheses(tables[POWER])
     return sentences
 
 

@@ -84,7 +84,7 @@ def _questions(matrix: Matrix, given: Mapping[str, Any]) -> Iterator[str]:
 
 def _trust(matrix: Matrix, replicates: int | None) -> Iterator[str]:
     if replicates is None:
-        yield "# trust: {replicates: 20} # simulate matrices like it, to learn which clades to trust"
+        yield "# trust: {replicates: 20} # simulate matrices like it, to learn what to trust"
         return
     yield "trust:"
     yield f"  replicates: {replicates} # simulations for each generator, and for each hypothesis"
