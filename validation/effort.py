@@ -1,0 +1,31 @@
+"""Does `effort: light` give the advice of `effort: full`? Both analyse the same simulations."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.common import published
+
+ADVICE = ["method", "support", "threshold_low", "threshold_high", "similarity", "could_be_best"]
+
+
+def cladebench(*words, folder):
+    subprocess.run(["cladebench", *map(str, words)], cwd=folder, check=True, capture_output=True)
+
+
+for number in (81, 82, 83):
+    with tempfile.TemporaryDirectory() as temporary:
+        words = published(number), "--out=s", "--replicates=10", "--estimate"
+        cladebench("trust", *words, folder=temporary)
+        folder, trust = Path(temporary, "s"), []
+        study, tables = (folder / "study.yaml").read_text(), folder / "results/s/tables"
+        for effort in ("light", "full"):
+            (folder / "study.yaml").write_text(study.replace("effort: light", f"effort: {effort}"))
+            cladebench("run", folder=folder)
+            overall = pd.read_table(tables / "overall.tsv").query("unit == 'quartets'")
+            print(number, effort, overall[ADVICE].to_string(index=False), sep="\n")
+            trust.append(pd.read_table(tables / f"{number:03d}/trust.tsv").trust)
+        change = (trust[0] - trust[1]).abs()
+        print(f"Trust differs by {change.mean():.1f} points, and at most {change.max():.1f}")
