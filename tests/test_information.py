@@ -35,10 +35,10 @@ def test_four_tips_by_hand():
     assert clustering_information(other, one) == (0, 1, 0)
 
 
-@pytest.mark.parametrize("n", [5, 9, 19, 20, 45])
+@pytest.mark.parametrize("n", [5, 9, 19, 20, 45, 130])
 def test_trees_with_polytomies_match_the_definition(n):
     rng = np.random.default_rng(n)
-    for _ in range(8):
+    for _ in range(8 if n < 100 else 3):
         trees = [measured_tree(rng, n) for _ in range(2)]
         own, true = ([s for s in t.splits() if rng.random() < 0.8] for t in trees)
         pair = (Tree.from_splits(trees[0].taxa, each) for each in (own, true))

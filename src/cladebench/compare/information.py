@@ -5,11 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from cladebench.compare.information_kernels import BIT, WORK_ROWS, list_splits, share_information
+from cladebench.compare.information_kernels import (
+    BIT,
+    BLOCK,
+    WORK_ROWS,
+    list_splits,
+    share_information,
+)
 from cladebench.core.tree import Tree
 
-_VECTOR = 16  # columns come in whole numbers of these
-_DIGITS = 8  # beyond which there is only rounding
+_SPARSE = 4  # a list of columns saves time if it has at most one in so many
+_PARTS = 10**8  # of a bit, below which there is only rounding
 
 
 class Bits(NamedTuple):
@@ -19,6 +25,10 @@ class Bits(NamedTuple):
     s: float
     d: float
     r: float
+
+
+def _in_bits(amount: int) -> float:
+    return round(amount * (_PARTS / BIT)) / _PARTS
 
 
 def _splits(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
@@ -35,27 +45,27 @@ class Clustering:
         below = np.eye(len(tree.parent), n, dtype=bool)
         for node, parent in enumerate(tree.parent[:-1].tolist()):
             below[parent] |= below[node]
-        self._inside = np.zeros((n + 1, -(-max(n - 3, 1) // _VECTOR) * _VECTOR), np.uint16)
-        self._inside[:n, : len(nodes)], self._inside[n, : len(nodes)] = below[nodes].T, sizes[nodes]
+        self._inside = np.zeros((n + 1, -(-max(n - 3, 1) // BLOCK) * BLOCK), np.uint16)
+        self._inside[:n, : len(nodes)] = below[nodes].T ^ (2 * sizes[nodes] > n)
+        self._inside[n] = self._inside.sum(axis=0)
         tips = np.arange(n + 1)
         self._x_log_x = table = np.rint(xlogy(tips, tips) / np.log(2) / n * BIT).astype(np.int64)
         self._entropy = int((table[n] - table[sizes[nodes]] - table[n - sizes[nodes]]).sum())
 
     def _totals(self, tree: Tree, sizes: np.ndarray, nodes: np.ndarray) -> np.ndarray:
         columns = self._inside.shape[1]
-        shared = np.zeros((len(tree.parent) - tree.n_taxa, columns), np.uint16)
-        gains = np.empty((len(nodes), columns), np.int64)
-        work, totals = (
-            np.empty((WORK_ROWS, columns), np.int64),
-            np.zeros((len(nodes) + 1, 2), np.int64),
-        )
-        reference = self._inside, self._x_log_x
-        share_information(tree.parent, sizes, nodes, *reference, shared, gains, work, totals)
+        shared = np.zeros((len(tree.parent) - tree.n_taxa + 1, columns), np.uint16)
+        gains = np.empty((len(nodes) + tree.n_taxa // 2 + 1, columns), np.int64)
+        unusual = np.empty((len(nodes), 2, columns // _SPARSE), np.int16)
+        work = np.zeros((WORK_ROWS, columns), np.int64)
+        totals, reference = np.zeros((len(nodes) + 1, 2), np.int64), (self._inside, self._x_log_x)
+        scratch = shared, gains, unusual, work
+        share_information(tree.parent, sizes, nodes, *reference, *scratch, totals)
         return totals
 
     def _bits(self, mutual: int, entropy: int) -> Bits:
-        parts = mutual, entropy - mutual, self._entropy - entropy
-        return Bits(*(round(part / BIT, _DIGITS) + 0.0 for part in parts))
+        s, d, r = mutual, entropy - mutual, self._entropy - entropy
+        return Bits(_in_bits(s), _in_bits(d), _in_bits(r))
 
     def bits(self, tree: Tree) -> Bits:
         return self._bits(*self._totals(tree, *_splits(tree))[-1].tolist())
