@@ -36,7 +36,7 @@ def test_a_series_equals_its_trees_one_by_one(n, seed):
     true, splits = collapsed_tree(n, seed, 1), tuple(collapsed_tree(n, seed + 1, 1).splits())
     kept = np.random.default_rng(seed).random((6, n - 3)) < 0.6
     series = Reference(true).series(Consensus(true.taxa, splits), kept)
-    for row, (quartets, counts) in zip(kept, series, strict=True):
+    for row, (quartets, counts) in zip(kept, series[:, :2], strict=True):
         chosen = {split for split, stays in zip(splits, row, strict=True) if stays}
         assert tuple(quartets) == quartet_counts(Tree.from_splits(true.taxa, chosen), true)[:3]
         same = len(chosen & true.splits())

@@ -38,7 +38,7 @@ def test_neighbour_joining_from_one_file_runs_through_a_study(tmp_path):
     tree = read_analysis(root / "analyses/d/joined/batch-001/0001").consensus.tree()
     true = read_tree(root / "matrices/d/batch-001/0001/true-tree.nwk").with_taxa(tree.taxa)
     assert tree.splits() == true.splits()
-    assert [row["similarity"] for row in rows_of(root / "tables/verdict.tsv")] == ["1", "1"]
+    assert [row["similarity"] for row in rows_of(root / "tables/verdict.tsv")] == ["1"] * 3
     assert "joined has a mean similarity to the true tree, 1.000" in said
     assert "Method joined is of type nj" in (root / "report.html").read_text()
 

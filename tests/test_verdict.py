@@ -75,7 +75,7 @@ def test_whole_series_reverse_the_verdict_that_cutting_one_gives():
 
 
 def test_the_sentences():
-    first, could, _, published, splits = ranking.answer(frames(True))
+    first, could, _, published, bits, splits = ranking.answer(frames(True))
     assert first == (
         "Counting quartets on 8 matrices, mk has the highest mean similarity to the true tree, "
         "1.000, keeping groups with posterior-compatible of at least 0 (none does better than the "
@@ -88,6 +88,7 @@ def test_the_sentences():
         "(majority rule) by 0.167. With each at its best it trails by 0.133, so the summary alone "
         "adds 0.300."
     )
+    assert bits.startswith("Counting information on 8 matrices, mk has the highest")
     assert splits.startswith("Counting splits on 8 matrices, mk has the highest")
 
 
@@ -95,7 +96,7 @@ def test_equal_methods_tie_and_their_summaries_explain_nothing():
     scores = dict.fromkeys("pq", scores_of("p", GC.name, {AB: 80, CE: -10}))
     every = all_series("d", scores, dict.fromkeys("pq", THRESHOLDS["p"]), True)
     found = {table: DataFrame(rows) for table, rows in benchmark_rows(every, scores, 1).items()}
-    first, could, *_, published, _ = ranking.answer(found)
+    first, could, *_, published, _, _ = ranking.answer(found)
     assert "p and q tie" in first and could.startswith("Could be best: p and q. (")
     assert published.endswith("so the summary alone adds 0.000.")
 

@@ -377,7 +377,8 @@ def test_a_bad_study_stops_before_any_job(study, message):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("config/**/*.yaml")), ids=lambda path: path.stem)
 def test_shipped_studies_are_valid(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("king.nex", "congreve-lamsdell/001.nex"):
+    trevosim = "trevosim/TREvoSim_000.nex", "trevosim/TREvoSim_tree_000.nex"
+    for name in ("king.nex", "congreve-lamsdell/001.nex", *trevosim):
         (tmp_path / "downloads" / name).parent.mkdir(exist_ok=True)
         (tmp_path / "downloads" / name).touch()
     plan = make_plan(read_study_file(path))

@@ -128,7 +128,8 @@ class Reference:
     def series(self, consensus: Consensus, kept: np.ndarray) -> np.ndarray:
         """(collapses, units, 3): s, d and r against a binary reference with the same taxa.
 
-        kept: bool (collapses, splits), the consensus's splits that each collapse keeps.
+        kept: bool (collapses, splits), the consensus's splits that each collapse keeps. Information
+        needs them to be nested, as those of a series of thresholds are.
         """
         assert self.binary and consensus.taxa == self.taxa
         tree = Tree.from_splits(self.taxa, consensus.splits)
