@@ -12,6 +12,7 @@ from typing import cast
 lazy from importlib.metadata import version
 
 from cladebench.core.errors import CladebenchError, explain
+from cladebench.core.startup import spare_the_collector
 
 # Each has a module of its name, with the functions `add_arguments` and `main`.
 COMMANDS = {
@@ -56,6 +57,7 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
 
 
 def main(words: Sequence[str] | None = None) -> None:
+    spare_the_collector()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small for more
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"Caution: {message}\n"

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
 
 from cladebench.compare.information_kernels import (
     BIT,
@@ -49,7 +48,7 @@ class Clustering:
         self._inside[:n, : len(nodes)] = below[nodes].T ^ (2 * sizes[nodes] > n)
         self._inside[n] = self._inside.sum(axis=0)
         tips = np.arange(n + 1)
-        self._x_log_x = table = np.rint(xlogy(tips, tips) / np.log(2) / n * BIT).astype(np.int64)
+        self._x_log_x = table = np.rint(tips * np.log2(tips.clip(1)) / n * BIT).astype(np.int64)
         self._entropy = int((table[n] - table[sizes[nodes]] - table[n - sizes[nodes]]).sum())
 
     def _totals(self, tree: Tree, sizes: np.ndarray, nodes: np.ndarray) -> np.ndarray:
