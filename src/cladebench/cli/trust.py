@@ -21,7 +21,8 @@ from cladebench.trust.settings import TrustSettings
 lazy from cladebench.workflow.estimate import trust_projections
 
 _REAL_ANALYSIS = 10  # it costs about as much as so many simulations
-_LAST_JOBS = 30  # seconds for the figures and the report, which use one core
+_HARDER = 2  # the simulations may be so many times as slow as the real matrix, which is timed
+_LAST_JOBS = 45  # seconds for the figures and the report, which use one core
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -51,7 +52,7 @@ def _estimate(cores: int) -> str:
     minutes = (seconds / min(cores, len(plan.engines) * len(plan.datasets)) + _LAST_JOBS) / 60
     return (
         f"Estimate: {count} simulations by {counted(len(plan.engines), 'method')} take about "
-        f"{counted(round(minutes), 'minute')} on {counted(cores, 'core')}, and "
+        f"{round(minutes)} to {round(_HARDER * minutes)} minutes on {counted(cores, 'core')}, and "
         f"{sum(row.megabytes for row in rows):.0f} MB."
     )
 

@@ -40,6 +40,7 @@ _GAPS = {
     "inapplicable": "as inapplicable (Brazeau et al. 2019)",
 }
 _LIGHT = {"replicates": 100, "hits": 3, "max_trees": 100}  # the most, for a simulation
+_LIGHT_WITH_GAPS = {"replicates": 50}  # where each costs several times as much
 _INAPPLICABLE_COST = 3  # times the work of a search with gaps as missing
 
 
@@ -89,8 +90,9 @@ class Parsimony(Engine[ParsimonySettings]):
         return self.with_settings(support=())
 
     def lighter(self) -> Self:
-        names = [name for name in _LIGHT if name != "hits" or not self.outside]
-        return self.with_settings(**{n: min(getattr(self.settings, n), _LIGHT[n]) for n in names})
+        most = _LIGHT | (_LIGHT_WITH_GAPS if self.settings.gaps == "inapplicable" else {})
+        names = [name for name in most if name != "hits" or not self.outside]
+        return self.with_settings(**{n: min(getattr(self.settings, n), most[n]) for n in names})
 
     def supports(self) -> list[Support]:
         found = []
