@@ -184,7 +184,8 @@ def setting_text(value: Any) -> int | float | str:
 def _read(name: str, settings: DatasetSettings, folders: Sequence[Path]) -> Dataset:
     trees = _matches(settings.tree, folders) if settings.tree is not None else []
     found = {path: each for each in settings.matrices for path in _matches(each, folders)}
-    matrices = {path: found[path] for path in found if path not in trees} or found
+    not_matrices = set(trees)
+    matrices = {path: found[path] for path in found if path not in not_matrices} or found
     if settings.hypotheses and len(matrices) > 1:
         raise InputError(f"hypotheses need a dataset of one matrix, not {len(matrices)}")
     paired = paired_trees(matrices, settings.tree, trees) if trees else []

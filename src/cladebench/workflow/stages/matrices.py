@@ -55,10 +55,13 @@ def _read(
     """`trees` has none, one for all the matrices, or one for each."""
     written = read_matrix(path, request.changes)
     facts: Facts = {"deleted": written.deleted}
-    true = _read_tree(trees[index % len(trees)], written.taxa) if trees else None
-    if trees and PurePath(request.named[0]).name != trees[index % len(trees)].name:
-        facts["true_tree"] = trees[index % len(trees)].name
-    return written.for_analysis(), true, facts
+    if not trees:
+        return written.for_analysis(), None, facts
+    tree, pattern = trees[index % len(trees)], PurePath(request.named[0]).parts
+    found = zip(reversed(tree.parts), reversed(pattern), strict=False)
+    if varying := [depth for depth, (own, given) in enumerate(found, 1) if own != given]:
+        facts["true_tree"] = "/".join(tree.parts[-varying[0] :])
+    return written.for_analysis(), _read_tree(tree, written.taxa), facts
 
 
 def matrix_files(matrix: Matrix, true: Tree | None, facts: Facts) -> Files:
