@@ -30,7 +30,7 @@ from cladebench.simulate.settings import EvolutionSettings
 from cladebench.study.plan import make_plan
 from cladebench.study.preflight import preflight
 from cladebench.tables.trust import GENERATORS
-from cladebench.trust.adequacy import UNLIKE, Adequacy
+from cladebench.trust.adequacy import UNLIKE, Adequacy, agreement
 from cladebench.trust.calibration import Calibration, Trust
 from cladebench.trust.contrast import fitted_contrast, swap_costs, with_contrast
 from cladebench.trust.generator import Generator
@@ -131,11 +131,14 @@ def test_adequacy_passes_the_right_generator_and_flags_a_wrong_one():
     assert "likeness" in [row["statistic"] for row in wrong.rows() if row["unlike"]]
 
 
-def test_it_says_so_when_no_generator_resembles_the_matrix():
-    def cautions(*resembles):
-        return list(sentences.cautions({GENERATORS: DataFrame({"resembles": resembles})}))
+def test_it_says_so_when_the_simulations_are_unlike_the_matrix():
+    def cautions(resembles, real):
+        rows = {"resembles": resembles, "agreement_min": [40, 60], "real_agreement": real}
+        return " ".join(sentences.cautions({GENERATORS: DataFrame(rows)}))
 
-    assert not cautions(False, True) and "NO GENERATOR" in cautions(False, False)[0]
+    assert not cautions([False, True], 40) and "NO GENERATOR" in cautions([False, False], 40)
+    assert "share 25% of their clades, and at least 40%" in cautions([True, True], 25)
+    assert agreement({"a": Consensus(TAXA, (6, 24)), "b": Consensus(TAXA, (6, 14))}) == 100 / 3
 
 
 def test_a_sample_scores_a_hypothesis_by_the_trees_that_break_it():

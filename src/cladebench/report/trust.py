@@ -34,6 +34,12 @@ def cautions(tables: Tables) -> Iterator[str]:
             "NO GENERATOR gives matrices that resemble the real one, so the trust in its clades "
             "and the advice on methods may be wrong, beyond their ranges."
         )
+    if (real := generators.real_agreement.iloc[0]) < (least := generators.agreement_min.min()):
+        yield (
+            f"The methods share {real:.0f}% of their clades, and at least {least:.0f}% in every "
+            "simulation. So the matrix has conflict that the simulations lack, and the trust in "
+            "disputed clades is doubtful."
+        )
     if POWER in tables and (failed := tables[POWER][tables[POWER].unconverged > 0]).size:
         names = joined(failed.method.unique())
         yield f"{names} DID NOT CONVERGE on some of the matrices simulated under hypotheses."
@@ -47,9 +53,10 @@ def _adequacy(tables: Tables) -> Iterator[str]:
     if len(unlike):
         listed = "; ".join(_unlike(tables[ADEQUACY], name) for name in unlike)
         yield f"{'Those that do not' if len(like) else 'No generator resembles it'}: {listed}."
-    if generators.trees.nunique() == 1:
-        kind = "Bayesian" if generators.trees.iloc[0] == "bayes" else "parsimony"
-        yield f"Every generator uses the {kind} trees, which may flatter that kind of method."
+    sources = generators.trees[generators.resembles] if len(like) else generators.trees
+    if sources.nunique() == 1:
+        kind = "Bayesian" if sources.iloc[0] == "bayes" else "parsimony"
+        yield f"Trust rests mainly on the {kind} trees, which may flatter that kind of method."
 
 
 def _clades(trust: DataFrame, method: str) -> str:

@@ -35,6 +35,8 @@ GENERATORS = Table(
         Column("changes_shape", "Their shape", ".3g"),
         _P,
         Column("resembles", "Resembles it"),
+        *extremes("agreement", "Clades that all methods share (%): from", ".0f"),
+        Column("real_agreement", "In the real matrix", ".0f"),
     ),
 )
 ADEQUACY = Table(

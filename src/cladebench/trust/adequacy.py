@@ -1,6 +1,6 @@
 """Whether a generator's matrices resemble the real one (after Mulvey et al. 2025)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -107,3 +107,10 @@ class Adequacy(NamedTuple):
         for index, (name, label) in enumerate(STATISTICS.items()):
             row: Row = {key: float(values[index]) for key, values in columns.items()}
             yield row | {"statistic": name, "label": label, "unlike": row["p"] <= UNLIKE}
+
+
+def agreement(trees: Mapping[str, Consensus]) -> float:
+    """The percentage of the clades of any method's tree that all of them have."""
+    splits = [set(tree.splits) for tree in trees.values()]
+    found = set.union(*splits)
+    return 100 * len(set.intersection(*splits)) / len(found) if found else 100

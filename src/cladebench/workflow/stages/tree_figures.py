@@ -33,6 +33,7 @@ from cladebench.workflow.stages.stored_trees import (
 )
 
 _CHANGES = {"unambiguous": "Unambiguous", "acctran": "ACCTRAN", "deltran": "DELTRAN"}
+_SUREST = 99  # per cent: no simulation shows that a clade is certain
 
 
 def _lower(caption: str) -> str:
@@ -124,9 +125,11 @@ class TreeArtist:
             self.trees.stored.table(t, self.trees.matrix) for t in (TRUST, GENERATORS)
         )
         splits = {number: split for split, number in self.nodes.numbers.items()}
+        own = rows[rows.method == method].dropna(subset="trust").set_index("node")
+        shown = own[["trust", "low", "high"]].clip(upper=_SUREST)
         texts = {
-            splits[row.node]: (f"{row.trust:.0f} ({row.low:.0f}\N{EN DASH}{row.high:.0f})",)
-            for row in rows[rows.method == method].dropna(subset="trust").itertuples()
+            splits[node]: (f"{trust:.0f} ({low:.0f}\N{EN DASH}{high:.0f})",)
+            for node, trust, low, high in shown.itertuples()
         }
         name = "the percentage of such clades that were true (with its range over the generators)"
         more: dict[str, Any] = {} if self.settings.node_numbers else {"numbers": None}

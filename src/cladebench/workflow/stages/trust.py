@@ -14,7 +14,7 @@ from cladebench.formats.tables import taxon_list
 from cladebench.formats.trees import read_tree
 from cladebench.tables.table import Row, Table
 from cladebench.tables.trust import ADEQUACY, GENERATORS, POWER, TRUST
-from cladebench.trust.adequacy import UNLIKE
+from cladebench.trust.adequacy import UNLIKE, agreement
 from cladebench.trust.calibration import Calibration, Trees, Trust, is_imposed
 from cladebench.workflow.requests import TrustRequest
 from cladebench.workflow.stages.loading import GENERATOR, POWER_ROWS, TRUE_TREE, LoneMatrix
@@ -32,14 +32,17 @@ def _simulations(
             yield dict(zip(request.supports, trees, strict=True)), true
 
 
+def _real_trees(lone: LoneMatrix) -> Trees:
+    return {method: analysis.consensus for method, analysis in lone.plain.items()}
+
+
 def _clade_rows(
     lone: LoneMatrix,
     calibrations: Mapping[str, Calibration],
     p: Sequence[float],
     constraints: Sequence[Constraint],
 ) -> Iterator[Row]:
-    trees = {method: analysis.consensus for method, analysis in lone.plain.items()}
-    taxa, numbers = lone.nodes.taxa, lone.nodes.numbers
+    trees, taxa, numbers = _real_trees(lone), lone.nodes.taxa, lone.nodes.numbers
     for method, support in next(iter(calibrations.values())).supports.items():
         splits = sorted(lone.plain[method].reported.splits, key=numbers.__getitem__)
         columns = {f"generator.{name}": c.chance(trees, splits) for name, c in calibrations.items()}
@@ -74,13 +77,14 @@ def calibrate_clades(
     rows: dict[Table, list[Row]] = {GENERATORS: [], ADEQUACY: []}
     for name, folder in zip(request.generators, generators, strict=True):
         fit = read_versioned_json(folder / GENERATOR)
-        row = {column.name: fit["settings"].get(column.name) for column in GENERATORS.columns}
-        rows[GENERATORS] += [
-            row | {"generator": name, "p": fit["p"], "resembles": fit["p"] > UNLIKE}
-        ]
-        rows[ADEQUACY] += ({"generator": name} | row for row in fit["adequacy"])
-        simulated = _simulations(request, folders, lone.nodes.taxa)
+        simulated = list(_simulations(request, folders, lone.nodes.taxa))
         calibrations[name] = Calibration.of(request.supports, simulated, constraints)
+        shared = [agreement(trees) for trees, _ in simulated]
+        row = {column.name: fit["settings"].get(column.name) for column in GENERATORS.columns}
+        row |= {"generator": name, "p": fit["p"], "resembles": fit["p"] > UNLIKE}
+        row |= {"agreement_min": min(shared), "agreement_max": max(shared)}
+        rows[GENERATORS].append(row | {"real_agreement": agreement(_real_trees(lone))})
+        rows[ADEQUACY] += ({"generator": name} | row for row in fit["adequacy"])
     p = [row["p"] for row in rows[GENERATORS]]
     rows[TRUST] = list(_clade_rows(lone, calibrations, p, constraints))
     if power:
