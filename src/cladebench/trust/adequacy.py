@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cladebench.core.characters import state_counts
+from cladebench.core.consensus import Consensus
 from cladebench.core.seeds import derive_seed
 from cladebench.core.tree import evenly_spaced
 from cladebench.simulate.fitting import Homoplasy
