@@ -208,7 +208,7 @@ def test_the_command_writes_a_study_that_tells_a_clear_clade_from_its_rival(tmp_
     del study["methods"]["implied"], study["methods"]["bayes"]
     dataset["trust"]["generators"]["mk"]["trees"] = "parsimony"
     said, results = run_study(tmp_path / "s", study), tmp_path / "s/results/s"
-    assert "set aside" not in said and "Of the 4 clades of equal, expect about 4 to be true" in said
+    assert "set aside" not in said and "the number that are true at about 4." in said
     assert "the real lead of right would be not unusual for equal" in said  # 4 are too few
     rows = rows_of(results / "tables/m/trust.tsv")
     assert list(rows[0])[:5] == ["method", "split", "trust", "low", "high"]

@@ -14,6 +14,7 @@ from cladebench.tables.trust import ADEQUACY, GENERATORS, POWER, TRUST
 
 Tables = Mapping[Table, DataFrame]
 _SAFE, _EVEN = 90, 50  # per cent
+_UNCERTAIN = 40, 95  # per cent; docs/validation.md shows where these fail
 _WIDE = 25  # points between the generators
 _POWERFUL = 80  # per cent of simulations
 
@@ -64,8 +65,8 @@ def _clades(trust: DataFrame, method: str) -> str:
     if rows.empty:
         return f"{method} has no clade to test."
     sentence = (
-        f"Of the {counted(len(rows), 'clade')} of {method}, expect about "
-        f"{rows.trust.sum() / 100:.0f} to be true. "
+        f"Of the {counted(len(rows), 'clade')} of {method}, the simulations put the number that "
+        f"are true at about {rows.trust.sum() / 100:.0f}. "
     )
     parts = [f"Trust is at least {_SAFE}% under every generator for {(rows.low >= _SAFE).sum()}"]
     if len(doubtful := rows.node[rows.trust < _EVEN]):
@@ -135,6 +136,11 @@ def answer(tables: Tables, overall: DataFrame, methods: list[str]) -> list[str]:
     """`overall` has the rows of `overall.tsv` for the simulations."""
     sentences = [*_adequacy(tables), *grids.answer(overall, "generator")]
     sentences += (_clades(tables[TRUST], method) for method in methods)
+    if tables[TRUST].trust.between(*_UNCERTAIN).any():
+        sentences.append(
+            f"Trust from {_UNCERTAIN[0]}% to {_UNCERTAIN[1]}% assumes that change is gradual. If "
+            "lineages changed either much or not at all between splits, it can be far too high."
+        )
     if POWER in tables:
         sentences += on_hypotheses(tables[POWER])
     return sentences
