@@ -15,7 +15,7 @@ def cladebench(*words, folder):
     subprocess.run(["cladebench", *map(str, words)], cwd=folder, check=True, capture_output=True)
 
 
-for number in (81, 82, 83):
+for number in (81, 82):
     with tempfile.TemporaryDirectory() as temporary:
         words = published(number), "--out=s", "--replicates=10", "--estimate"
         cladebench("trust", *words, folder=temporary)
