@@ -30,7 +30,7 @@ from cladebench.simulate.settings import EvolutionSettings
 from cladebench.study.plan import make_plan
 from cladebench.study.preflight import preflight
 from cladebench.tables.trust import GENERATORS
-from cladebench.trust.adequacy import UNLIKE, Adequacy, agreement
+from cladebench.trust.adequacy import STATISTICS, UNLIKE, Adequacy, agreement
 from cladebench.trust.calibration import Calibration, Trust
 from cladebench.trust.contrast import fitted_contrast, swap_costs, with_contrast
 from cladebench.trust.generator import Generator
@@ -115,6 +115,16 @@ def test_adequacy_rejects_one_in_twenty_of_the_generators_own_matrices():
     mixing = rng.random((11, 11)) ** 4
     draws = (rng.exponential(size=(100, 11)) @ mixing for _ in range(1000))
     assert 30 < sum(Adequacy(each[0], each[1:]).p <= UNLIKE for each in draws) < 70
+
+
+@pytest.mark.parametrize(("share", "resembles"), [(0.98, True), (0.8, False)])
+def test_only_a_large_gap_in_the_copied_share_of_informative_characters_counts(share, resembles):
+    simulated, column = (
+        np.random.default_rng(1).normal(size=(99, 11)),
+        list(STATISTICS).index("informative"),
+    )
+    simulated[:, column] = share
+    assert (Adequacy(np.eye(11)[column], simulated).p > UNLIKE) == resembles
 
 
 def test_adequacy_passes_the_right_generator_and_flags_a_wrong_one():

@@ -4,6 +4,8 @@ The matrices have 22 taxa and 100 variable characters. Each is treated as a user
 trees, rates and contrast are fitted to it.
 """
 
+import sys
+
 import numpy as np
 
 from benchmarks.common import ROOT, show
@@ -17,13 +19,17 @@ from validation.trust import SOURCES, usual_engines
 
 MATRICES = 10
 GENERATORS = TrustSettings().generators
+MAKERS = {name: {"model": each.model} for name, each in GENERATORS.items()} | {
+    "very-correlated": {"model": "correlated", "group_size": 5, "correlation": 0.9},
+    "very-skewed": {"model": "skewed", "evenness": 0.2},
+}
 
 
-def passes(model, seed):
+def passes(given, seed):
     tree, rng = read_tree(ROOT / "data/trees/trilobites.nwk"), np.random.default_rng(seed)
     tree.lengths[:-1] = rng.exponential(size=len(tree.lengths) - 1)
-    amount = {} if model == "homoplasy" else {"rate": 0.1, "gamma_shape": 2}
-    settings = SimulationSettings(model=model, characters=100, keep="variable", **amount)
+    amount = {} if given["model"] == "homoplasy" else {"rate": 0.1, "gamma_shape": 2}
+    settings = SimulationSettings(characters=100, keep="variable", **given, **amount)
     matrix = simulate_matrix(tree, settings, seed=seed)
     engines = usual_engines(matrix.n_taxa)
     trees = {name: infer(e.lighter(), Task(matrix)).all_trees for name, e in engines.items()}
@@ -33,5 +39,5 @@ def passes(model, seed):
 
 
 show("Made by", *GENERATORS)
-for name, settings in GENERATORS.items():
-    show(name, *np.sum([list(passes(settings.model, seed)) for seed in range(MATRICES)], axis=0))
+for name in sys.argv[1:] or MAKERS:
+    show(name, *np.sum([list(passes(MAKERS[name], seed)) for seed in range(MATRICES)], axis=0))

@@ -32,6 +32,9 @@ STATISTICS = {
 }
 _MOST_COMPARED = 1000  # characters, of which every pair is correlated
 _CONSTANT = 1e-9  # a smaller standard deviation is rounding
+# The informative share is copied, so it hardly varies. A character or two that are informative only
+# through ambiguous cells must not condemn a generator, so its spread is taken to be at least this.
+_COPIED = 0.02
 
 
 def _likeness(has_commonest: np.ndarray, scored: np.ndarray) -> float:
@@ -86,9 +89,8 @@ class Adequacy(NamedTuple):
     def _distances(self) -> np.ndarray:
         """(matrices, statistics): standard deviations from the mean, the real matrix's first."""
         values = np.vstack([self.real, self.simulated])
-        return np.asarray(
-            (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), _CONSTANT)
-        )
+        least = [_COPIED if name == "informative" else _CONSTANT for name in STATISTICS]
+        return np.asarray((values - values.mean(axis=0)) / np.maximum(values.std(axis=0), least))
 
     def p_values(self) -> np.ndarray:
         """For each statistic, the share of all the matrices that are, in some statistic, as far
