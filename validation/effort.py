@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.common import published
+from benchmarks.common import published, reference
 
 ADVICE = ["method", "support", "threshold_low", "threshold_high", "similarity", "could_be_best"]
 
@@ -15,9 +15,9 @@ def cladebench(*words, folder):
     subprocess.run(["cladebench", *map(str, words)], cwd=folder, check=True, capture_output=True)
 
 
-for number in (81, 82):
+for matrix in (published(81), published(82), reference("inapplicable/Vinther2008.nex")):
     with tempfile.TemporaryDirectory() as temporary:
-        words = published(number), "--out=s", "--replicates=10", "--estimate"
+        words = matrix, "--out=s", "--replicates=10", "--estimate"
         cladebench("trust", *words, folder=temporary)
         folder, trust = Path(temporary, "s"), []
         study, tables = (folder / "study.yaml").read_text(), folder / "results/s/tables"
@@ -25,7 +25,7 @@ for number in (81, 82):
             (folder / "study.yaml").write_text(study.replace("effort: light", f"effort: {effort}"))
             cladebench("run", folder=folder)
             overall = pd.read_table(tables / "overall.tsv").query("unit == 'quartets'")
-            print(number, effort, overall[ADVICE].to_string(index=False), sep="\n")
-            trust.append(pd.read_table(tables / f"{number:03d}/trust.tsv").trust)
+            print(matrix.stem, effort, overall[ADVICE].to_string(index=False), sep="\n")
+            trust.append(pd.read_table(tables / matrix.stem / "trust.tsv").trust)
         change = (trust[0] - trust[1]).abs()
         print(f"Trust differs by {change.mean():.1f} points, and at most {change.max():.1f}")
