@@ -8,7 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cladebench.compare.information import Bits, Clustering
-from cladebench.compare.quartet_kernels import (
+from cladebench.core.consensus import Consensus
+from cladebench.core.errors import InputError
+from cladebench.core.names import positions_among
+from cladebench.core.tree import Tree, compatible
+lazy from cladebench.compare.quartet_kernels import (
     LANES,
     LAYOUT_ROWS,
     MEMORY_ROWS,
@@ -19,10 +23,6 @@ from cladebench.compare.quartet_kernels import (
     count_quartets,
     list_claims,
 )
-from cladebench.core.consensus import Consensus
-from cladebench.core.errors import InputError
-from cladebench.core.names import positions_among
-from cladebench.core.tree import Tree, compatible
 
 COUNTED_UNITS, INFORMATION = ("quartets", "splits"), "information"
 UNITS = (*COUNTED_UNITS, INFORMATION)

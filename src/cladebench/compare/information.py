@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cladebench.compare.information_kernels import (
+from cladebench.core.tree import Tree
+lazy from cladebench.compare.information_kernels import (
     BIT,
     BLOCK,
     WORK_ROWS,
     list_splits,
     share_information,
 )
-from cladebench.core.tree import Tree
 
 _SPARSE = 4  # a list of columns saves time if it has at most one in so many
 _PARTS = 10**8  # of a bit, below which there is only rounding

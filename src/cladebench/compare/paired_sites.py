@@ -6,7 +6,7 @@ Both tests are two-sided, and leave out the characters that fit both trees equal
 from functools import lru_cache
 
 import numpy as np
-from scipy import stats
+lazy from scipy import stats
 
 from cladebench.core.tree import evenly_spaced
 from cladebench.tables.table import Row

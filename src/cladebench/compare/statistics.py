@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+lazy from scipy.special import stdtr, stdtrit
 
 from cladebench.compare.measures import accuracy, resolution
 

@@ -10,12 +10,18 @@ from pathlib import Path
 from typing import Any, cast
 
 import numba
+import numpy as np
 import platformdirs
 from llvmlite import binding
 
+from cladebench.compiled.shortcuts import LinkedOnly, QuickCache
 from cladebench.compiled.sources import source_hash
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INNER = {"no_cpython_wrapper": True, "pipeline_class": LinkedOnly}
+
+# Widens a stored index. In a kernel, `int` would leave an unsigned one unsigned.
+signed = cast(Callable[[Any], int], np.int64)
 
 
 def _widen(kind: Any) -> Any:
@@ -24,7 +30,7 @@ def _widen(kind: Any) -> Any:
     return numba.types.int64 if narrow else kind
 
 
-def _compile(function: Callable[..., Any], **options: bool) -> Any:
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
     """Make a dispatcher that compiles once, however its callers spell their integers."""
     dispatcher = numba.njit(**_OPTIONS, **options)(function)
     template = dispatcher.get_call_template
@@ -48,16 +54,18 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     before = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder(function.__module__))
     try:
-        return cast(Function, _compile(function, cache=True, nogil=True))
+        dispatcher = _compile(function, nogil=True)
+        dispatcher._cache = QuickCache(function)
+        return cast(Function, dispatcher)
     finally:
         numba.config.CACHE_DIR = before
 
 
 def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, _compile(function, no_cpython_wrapper=True))
+    return cast(Function, _compile(function, **_INNER))
 
 
 def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call, and copy it into each caller."""
-    return cast(Function, _compile(function, no_cpython_wrapper=True, forceinline=True))
+    return cast(Function, _compile(function, **_INNER, forceinline=True))

@@ -25,10 +25,15 @@ def index_hash(index: int) -> np.uint64:
 
 
 @inline
+def random_bits(stream: np.ndarray) -> np.uint64:
+    stream[0] += _STEP
+    return scramble(stream[0])
+
+
+@inline
 def uniform(stream: np.ndarray) -> float:
     """A draw from the open interval (0, 1)."""
-    stream[0] += _STEP
-    return (np.int64(scramble(stream[0]) >> np.uint64(12)) + 0.5) * 2.0**-52
+    return (np.int64(random_bits(stream) >> np.uint64(12)) + 0.5) * 2.0**-52
 
 
 @inline

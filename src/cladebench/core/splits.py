@@ -7,9 +7,9 @@ import numpy as np
 
 from cladebench.core.consensus import Consensus
 from cladebench.core.constraints import Constraint
-from cladebench.core.split_kernels import find_divided, number_splits, spell_splits
 from cladebench.core.support import POSTERIOR
 from cladebench.core.tree import Forest, compatible, is_trivial, side_without
+lazy from cladebench.core.split_kernels import find_divided, number_splits, spell_splits
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+lazy from scipy.optimize import linear_sum_assignment
 
 from cladebench.core.characters import highest_state
 from cladebench.core.matrix import Matrix

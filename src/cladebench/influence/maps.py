@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+lazy from scipy.special import gammaln, xlogy
 
 from cladebench.core.tree import Tree
 from cladebench.models.mk import rate_matrix

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+lazy from scipy.special import expit, logit
 
 from cladebench.core.consensus import Consensus
 from cladebench.core.constraints import Constraint

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import softmax
+lazy from scipy.special import softmax
 
 from cladebench.core.matrix import Matrix
 from cladebench.core.seeds import derive_seed

@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from scipy.special import gammainc, gammaincinv
+lazy from scipy.special import gammainc, gammaincinv
 
 CATEGORIES = 4
 MIN_SHAPE, MAX_SHAPE = 1e-5, 100.0  # as in MrBayes
