@@ -26,8 +26,10 @@ MOVES = {
 
 
 def only(monkeypatch, moves):
-    chances = [chance * (move in MOVES[moves]) for move, chance in enumerate(chain.CHANCES)]
-    monkeypatch.setattr(chain, "CHANCES", chances)
+    """Moves that are tested apart are tried at every opportunity."""
+    if moves != "all":
+        chances = [float(move in MOVES[moves]) for move in MOVES["all"]]
+        monkeypatch.setattr(chain, "CHANCES", chances)
 
 
 def worst_error(analysis, expected):
@@ -58,6 +60,21 @@ def test_each_move_leaves_the_exact_posterior(monkeypatch, moves):
     found = sample(SIX, BayesSettings(**PLAIN, **LONG))
     expected = oracles.split_shares(oracles.all_trees(SIX.taxa), exact_weights())
     assert worst_error(found, expected) < 0.5
+
+
+def test_the_guide_does_not_colour_the_posterior(monkeypatch):
+    """On these characters it is at its roughest. A chain of interchanges never asks it."""
+    matrix = random_matrix(np.random.default_rng(3), 8, 12, states=5)
+    settings = BayesSettings(**PLAIN | {"coding": "variable"}, **LONG | {"sweeps": 12_000})
+    only(monkeypatch, "interchange")
+    table = SplitTable.of((unguided := sample(matrix, settings)).trees)
+    counts = table.counts()
+    expected = {split: 100 * counts[n] / len(unguided.trees) for n, split in table.ranked(counts)}
+    only(monkeypatch, "regraft")
+    guided = sample(matrix, settings)
+    assert worst_error(guided, expected) < 1.5 and max(expected.values()) > 40
+    lengths = (each.trace["tree_length"].mean() for each in (guided, unguided))
+    assert next(lengths) == pytest.approx(next(lengths), rel=0.01)
 
 
 def test_heated_and_constrained_chains_leave_the_exact_posterior():
@@ -140,7 +157,7 @@ def test_a_resumed_run_on_more_threads_is_the_same_run(tmp_path, monkeypatch):
         patch.setattr(sampler.Sampler, "save", save_and_stop)
         with pytest.raises(KeyboardInterrupt):
             sampler.sample(matrix, settings, (), 1, 1, checkpoint)
-    monkeypatch.setattr(sampler, "new_run", lambda *given: chain.new_run(*given[:3], 99))
+    monkeypatch.setattr(sampler, "new_run", lambda *given: chain.new_run(*given[:4], 99))
     resumed = sampler.sample(matrix, settings, (), 1, 2, checkpoint)
     assert resumed.summary == whole.summary and not checkpoint.exists()
     assert np.array_equal(resumed.trees.lengths, whole.trees.lengths)

@@ -11,7 +11,7 @@ from cladebench.engines.bayes.settings import BayesSettings
 from cladebench.engines.bayes.workspace import SLOTS, slots_of
 
 LENGTH, SCALE, SHAPE, LEAP, INTERCHANGE, REGRAFT = range(6)  # the moves; the first three are tuned
-CHANCES = 0.4, 1.0, 1.0, 1.0, 0.3, 0.8  # of trying each move, at each opportunity
+CHANCES = 0.3, 0.4, 0.5, 0.6, 0.1, 1.0  # of trying each move, at each opportunity
 MIN_LENGTH, MAX_LENGTH = 1e-8, 100.0  # of an edge, as in MrBayes
 _START_SHAPES, _START_LENGTHS = (0.5, 2), (0.02, 0.1)  # the ranges of a chain's random start
 _WORD = 64  # constraints, one to a bit
@@ -21,6 +21,7 @@ CHAIN = np.dtype(
         ("log_likelihood", float),
         ("total", float),  # the tree's length
         ("shape", float),
+        ("nominal_total", float),  # a draw near `total`, fixed for a sweep, that scales the guide
     ]
 )
 
@@ -53,6 +54,8 @@ class Run(NamedTuple):
     links, edges, lengths: (chains, ...), as in `Work`. chains: CHAIN records.
     powers: float64 (chains), to which each raises the likelihood.
     windows: float64 (chains, 3), the width of each tuned move. stream: uint64 (1).
+    changes: float32 (chains, patterns), about how often each pattern changes on the tree. These
+        set the rates of the guide, and like the windows are fixed once tuning ends.
     """
 
     links: np.ndarray
@@ -62,6 +65,7 @@ class Run(NamedTuple):
     powers: np.ndarray
     windows: np.ndarray
     stream: np.ndarray
+    changes: np.ndarray
 
 
 def new_target(n: int, settings: BayesSettings, constraints: Sequence[Constraint]) -> Target:
@@ -86,7 +90,11 @@ def new_target(n: int, settings: BayesSettings, constraints: Sequence[Constraint
 
 
 def new_run(
-    taxa: Sequence[str], settings: BayesSettings, constraints: Sequence[Constraint], seed: int
+    taxa: Sequence[str],
+    patterns: int,
+    settings: BayesSettings,
+    constraints: Sequence[Constraint],
+    seed: int,
 ) -> Run:
     """A run whose chains each start from a random tree, lengths and shape."""
     rng = np.random.default_rng(seed)
@@ -98,6 +106,5 @@ def new_run(
     lengths = rng.uniform(*_START_LENGTHS, (count, 2 * len(taxa) - 3))
     powers = 1 / (1 + settings.heat * np.arange(count))
     stream = np.array([seed], np.uint64)
-    return Run(
-        np.array(links), np.array(edges), lengths, chains, powers, np.ones((count, 3)), stream
-    )
+    windows, changes = np.ones((count, 3)), np.ones((count, patterns), np.float32)
+    return Run(np.array(links), np.array(edges), lengths, chains, powers, windows, stream, changes)

@@ -97,7 +97,7 @@ def around(work: Work, slot: int) -> tuple[Any, Any]:
 
 @inner
 def recompute(model: Model, work: Work, stretch: float, scaled: bool) -> float:
-    """The log likelihood from scratch, with every length times `stretch`. Leaves slot 0 faced.
+    """The log likelihood from scratch, with every length times `stretch`.
 
     Rescaling is turned on if `scaled`, or if some pattern turns out to need it.
     """
@@ -107,12 +107,35 @@ def recompute(model: Model, work: Work, stretch: float, scaled: bool) -> float:
         work.scaled[0] = scaled
         for node in range(len(work.facing)):
             work.facing[node] = -1
-        face(model, work, 0)
+        face(model, work, work.link[0])
         nodes, edges = around(work, work.link[0])
         result = evaluate(model, work, nodes, edges)
         if scaled or not any_negative(load(work.lowest, 0) - _LEAST_EXPONENT):
             return result
         scaled = True
+
+
+@inline
+def track_changes(model: Model, work: Work, changes: np.ndarray, total: float, pace: float) -> None:
+    """Move `changes`, float32 (patterns), towards each pattern's mean rate times a tree's length.
+
+    The mean is over the categories, given the pattern. It must follow `recompute`.
+    """
+    places = _star(model, work, around(work, work.link[0])[0])
+    for pattern in range(0, len(model.weights), LANES):
+        summed = rates = spread(np.float32(0))
+        top = _star_exponents(model, work, places, 0, pattern)
+        for category in range(model.categories):
+            value = load(work.partials, places[0][0] + category * model.width + pattern)
+            if work.scaled[0]:
+                own = _star_exponents(model, work, places, category, pattern)
+                highest = larger(top, own)
+                shrink, top = power_of_two(top - highest), highest
+                summed, rates = summed * shrink, rates * shrink
+                value *= power_of_two(own - highest)
+            summed, rates = summed + value + TINY, rates + value * work.rates[category]
+        before = load(changes, pattern)
+        store(changes, pattern, before + (rates / summed * total - before) * pace)
 
 
 @kernel

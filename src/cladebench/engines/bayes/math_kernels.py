@@ -3,7 +3,7 @@
 import numpy as np
 
 from cladebench.compiled.jit import inline
-from cladebench.compiled.lanes import Vector, any_set, larger, reinterpret
+from cladebench.compiled.lanes import Vector, any_set, larger, reinterpret, to_float
 
 LOG2 = float(np.log(2))
 FRACTION_BITS, EXPONENT_BIAS = 23, 127  # of a float32
@@ -15,6 +15,7 @@ _LEAST_LOG = -700.0  # exp of anything much lower is not a normal float64
 _LEAST_POWER = -120  # 2 to anything much lower is not a normal float32
 _SIGN_BIT = 31
 _ROOT_HALF = 0x3F3504F3  # the bits of sqrt(1/2) as a float32
+_LOG_BULGE = 0.346  # log2(1 + f) is about f + _LOG_BULGE * f * (1 - f), for f from 0 to 1
 
 
 @inline
@@ -47,6 +48,16 @@ def split_log(x: Vector) -> tuple[Vector, Vector]:
     square = ratio * ratio
     series = (((square * (2 / 9) + 2 / 7) * square + 2 / 5) * square + 2 / 3) * square + 2.0
     return exponent, ratio * series
+
+
+@inline
+def rough_log(x: Vector) -> Vector:
+    """The natural log of positive float32 lanes, to within 0.006."""
+    unit = 2.0**-FRACTION_BITS
+    bits = reinterpret(x) - (EXPONENT_BIAS << FRACTION_BITS)
+    fraction = to_float(bits & ((1 << FRACTION_BITS) - 1))
+    bulge = fraction * (-_LOG_BULGE * LOG2 * unit * unit) + _LOG_BULGE * LOG2 * unit
+    return to_float(bits) * (LOG2 * unit) + fraction * bulge
 
 
 @inline

@@ -1,7 +1,7 @@
 """The sampler's moves. Each leaves the posterior, with its likelihood raised to a power, intact.
 
-A local move acts at one slot, and needs every node to face that slot's edge. It is reversible
-with that slot held fixed and the order of slots round each node counted as part of the state.
+A local move acts at one slot, and no node of the guide may face away from the node there. It is
+reversible with that slot held fixed, and the order of slots round each node part of the state.
 Walking round the tree is one-to-one on slots, so a fixed number of steps is exact as well.
 `index` picks a chain of the run, whose tree must be the one in `work`.
 """
@@ -13,11 +13,11 @@ from cladebench.compiled.random_kernels import uniform
 from cladebench.engines.bayes.chain import LEAP, MAX_LENGTH, MIN_LENGTH, SCALE, Run, Target
 from cladebench.engines.bayes.edge_kernels import set_edge
 from cladebench.engines.bayes.gamma import CATEGORIES, MAX_SHAPE, MIN_SHAPE
+from cladebench.engines.bayes.guide import Guide
 from cladebench.engines.bayes.likelihood_kernels import around, evaluate, recompute
 from cladebench.engines.bayes.model import Model
 from cladebench.engines.bayes.partial_kernels import face, join
 from cladebench.engines.bayes.workspace import (
-    SPARE_NODES,
     Work,
     is_inner,
     node_of,
@@ -26,15 +26,15 @@ from cladebench.engines.bayes.workspace import (
     turn_back,
 )
 
-_MARGIN = 3.0  # how far below its level, on average and in log units, a regraft's walk may pass
 # A move of the shape keeps the rate of the categories that change within some length of tree. That
 # length is drawn on a log scale, from the least up to so many times the least.
 _LEAST_REACH, _REACH_RANGE = 0.5, 200
 _SECOND_RATE_CHANCE = 0.4  # that a LEAP keeps the second-fastest rate instead
+_NOMINAL_SPREAD = 0.1  # the standard deviation of a nominal tree length, in log units
 
 
 @inline
-def _accepts(run: Run, log_ratio: float) -> bool:
+def accepts(run: Run, log_ratio: float) -> bool:
     return log_ratio >= 0 or uniform(run.stream) < np.exp(log_ratio)
 
 
@@ -42,6 +42,24 @@ def _accepts(run: Run, log_ratio: float) -> bool:
 def _length_prior(target: Target, old: float, new: float) -> float:
     """The change in log prior between two tree lengths."""
     return target.length_rate * (old - new) - target.length_power * np.log(new / old)
+
+
+@inline
+def draw_nominal_total(run: Run, index: int) -> None:
+    """Draw the tree length that the guide assumes, from a lognormal about the real one.
+
+    The guide may depend on nothing that changes while it is in use. So it takes this auxiliary
+    variable instead, whose density counts in any move that changes the tree's length meanwhile.
+    """
+    chain = run.chains[index]
+    normal = np.sqrt(-2 * np.log(uniform(run.stream))) * np.cos(2 * np.pi * uniform(run.stream))
+    chain.nominal_total = chain.total * np.exp(_NOMINAL_SPREAD * normal)
+
+
+@inline
+def _nominal_density(nominal: float, old: float, new: float) -> float:
+    """The change in the log density of a nominal tree length, between two real ones."""
+    return np.log(new / old) * np.log(nominal * nominal / (old * new)) / (2 * _NOMINAL_SPREAD**2)
 
 
 @inline
@@ -61,7 +79,7 @@ def list_inner_slots(link: np.ndarray, slots: np.ndarray) -> None:
 
 
 @inner
-def _is_allowed(target: Target, link: np.ndarray, slots: np.ndarray) -> bool:
+def is_allowed(target: Target, link: np.ndarray, slots: np.ndarray) -> bool:
     """Whether a tree meets the constraints: read as characters, required ones need one step."""
     list_inner_slots(link, slots)
     for word in range(len(target.forbidden)):
@@ -104,17 +122,19 @@ def set_rates(target: Target, model: Model, work: Work, shape: float) -> None:
 def move_length(
     target: Target, model: Model, work: Work, run: Run, index: int, slot: int, step: float
 ) -> bool:
-    """Multiply one edge's length by exp(step)."""
+    """Multiply the length of an inner slot's edge by exp(step)."""
     chain, edge = run.chains[index], work.edge[slot]
     length = work.length[edge] * np.exp(step)
     if not MIN_LENGTH <= length <= MAX_LENGTH:
         return False
     spare, total = len(work.length), chain.total + length - work.length[edge]
     set_edge(model, work, spare, length)
-    nodes, edges = around(work, slot if is_inner(work.link, slot) else work.link[slot])
+    face(model, work, slot)
+    nodes, edges = around(work, slot)
     proposed = evaluate(model, work, nodes, (spare, edges[1], edges[2]))
     gain = run.powers[index] * (proposed - chain.log_likelihood)
-    if not _accepts(run, gain + _length_prior(target, chain.total, total) + step):
+    gain += _nominal_density(chain.nominal_total, chain.total, total)
+    if not accepts(run, gain + _length_prior(target, chain.total, total) + step):
         return False
     chain.log_likelihood, chain.total, work.length[edge] = proposed, total, length
     set_edge(model, work, edge, length)
@@ -169,7 +189,7 @@ def move_whole(
     proposed = recompute(model, work, scale, False)
     jacobian = len(work.length) * np.log(scale)
     ratio += run.powers[index] * (proposed - chain.log_likelihood) + jacobian
-    if not _accepts(run, ratio + _length_prior(target, chain.total, chain.total * scale)):
+    if not accepts(run, ratio + _length_prior(target, chain.total, chain.total * scale)):
         return False
     chain.log_likelihood, chain.total, chain.shape = proposed, chain.total * scale, shape
     for edge in range(len(work.length)):
@@ -187,7 +207,7 @@ def swap_branches(link: np.ndarray, a: int, b: int) -> None:
 
 @inline
 def move_interchange(
-    target: Target, model: Model, work: Work, run: Run, index: int, slot: int
+    target: Target, model: Model, work: Work, guide: Guide, run: Run, index: int, slot: int
 ) -> None:
     """Swap two subtrees across an inner edge (NNI). Each takes its own edge with it."""
     chain, link, edge = run.chains[index], work.link, work.edge
@@ -197,104 +217,18 @@ def move_interchange(
     if uniform(run.stream) < 0.5:
         c, d = d, c
     spare = len(work.facing)
+    face(model, work, slot)
     join(model, work, spare, node_of(link[c]), edge[c], node_of(link[b]), edge[b])
     edges = np.int64(edge[slot]), np.int64(edge[a]), np.int64(edge[d])
     proposed = evaluate(model, work, (spare, node_of(link[a]), node_of(link[d])), edges)
-    if not _accepts(run, run.powers[index] * (proposed - chain.log_likelihood)):
+    if not accepts(run, run.powers[index] * (proposed - chain.log_likelihood)):
         return
     if len(target.forbidden):
         copy_into(target.trial, link)
         swap_branches(target.trial, a, c)
-        if not _is_allowed(target, target.trial, work.slot_queue):
+        if not is_allowed(target, target.trial, work.slot_queue):
             return
     swap_branches(link, a, c)
     edge[a], edge[c] = edge[c], edge[a]
-    work.facing[node_of(slot)] = work.facing[node_of(other)] = -1
+    work.facing[node_of(other)] = guide.facing[node_of(other)] = -1
     chain.log_likelihood = proposed
-    face(model, work, slot)
-
-
-@inline
-def _regraft(link: np.ndarray, a: int, b: int, near: int) -> None:
-    """Move the node that has slots `a` and `b` onto the edge of `near`, with `a` towards it."""
-    far = link[near]
-    connect(link, link[a], link[b])
-    connect(link, a, near)
-    connect(link, b, far)
-
-
-@inline
-def move_regraft(target: Target, model: Model, work: Work, run: Run, index: int, slot: int) -> None:
-    """Prune what `slot` leads to, and regraft it by a slice-sampling step (Neal 2003).
-
-    The two edges left behind merge, so the tree's length does not change. Every other edge
-    offers one point, drawn uniformly, whose weight is its likelihood times the edge's length (the
-    Jacobian). A level is drawn below the present weight, and the subtree goes to any other point
-    above that level. The walk that finds them stops at points more than a random margin below it,
-    so it covers the same edges from wherever among them it starts. The occasional wide margin
-    lets a subtree cross a valley between islands of trees.
-    """
-    chain, link, edge, power = run.chains[index], work.link, work.edge, run.powers[index]
-    a, b = turn(slot), turn_back(slot)
-    merged = work.length[edge[a]] + work.length[edge[b]]
-    if merged > MAX_LENGTH:
-        return
-    level = power * chain.log_likelihood + np.log(merged * uniform(run.stream))
-    margin = -_MARGIN * np.log(uniform(run.stream))
-    merged_edge, spare = len(work.length), len(work.facing)
-    near_part, far_part = merged_edge + 1, merged_edge + 2  # the other spare edges
-    set_edge(model, work, merged_edge, merged)
-    slots, depths = work.regraft_slots, work.regraft_depths
-    count = found = 0
-    for end in (link[a], link[b]):
-        if is_inner(link, end):
-            slots[count], slots[count + 1] = turn(end), turn_back(end)
-            depths[count] = depths[count + 1] = 0
-            count += 2
-    chosen, chosen_part, chosen_likelihood = -1, 0.0, 0.0
-    while count:
-        count -= 1
-        near, depth = slots[count], depths[count]
-        back = work.facing[node_of(near)]
-        beside = turn(near) if turn(near) != back else turn_back(near)
-        here = spare + SPARE_NODES + depth
-        behind, along = here - 1, edge[back]
-        if depth == 0:
-            behind, along = node_of(link[b if back == link[a] else a]), merged_edge
-        length = work.length[edge[near]]
-        part, jacobian = length * uniform(run.stream), np.log(length)
-        set_edge(model, work, near_part, part)
-        set_edge(model, work, far_part, length - part)
-        join(model, work, here, behind, along, node_of(link[beside]), edge[beside])
-        edges = near_part, far_part, np.int64(edge[slot])
-        proposed = evaluate(model, work, (here, node_of(link[near]), node_of(link[slot])), edges)
-        weight = power * proposed + jacobian
-        if weight > level and min(part, length - part) >= MIN_LENGTH:
-            found += 1
-            if uniform(run.stream) * found < 1:
-                chosen, chosen_part, chosen_likelihood = near, part, proposed
-        if weight > level - margin and is_inner(link, link[near]):
-            slots[count], slots[count + 1] = turn(link[near]), turn_back(link[near])
-            depths[count] = depths[count + 1] = depth + 1
-            count += 2
-    if not found:
-        return
-    if uniform(run.stream) < 0.5:
-        a, b = b, a
-    if len(target.forbidden):
-        copy_into(target.trial, link)
-        _regraft(target.trial, a, b, chosen)
-        if not _is_allowed(target, target.trial, work.slot_queue):
-            return
-    kept, freed, divided = edge[a], edge[b], edge[chosen]
-    edge[link[b]] = kept
-    edge[a] = edge[chosen] = freed
-    edge[b] = divided
-    _regraft(link, a, b, chosen)
-    rest = work.length[divided] - chosen_part
-    for number, length in ((kept, merged), (freed, chosen_part), (divided, rest)):
-        work.length[number] = length
-        set_edge(model, work, number, length)
-    work.facing[node_of(slot)] = -1
-    chain.log_likelihood = chosen_likelihood
-    face(model, work, slot)

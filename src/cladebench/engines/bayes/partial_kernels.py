@@ -27,7 +27,7 @@ from cladebench.engines.bayes.gamma import CATEGORIES
 from cladebench.engines.bayes.math_kernels import EXPONENT_BIAS, FRACTION_BITS, TINY
 from cladebench.engines.bayes.model import Model
 from cladebench.engines.bayes.vectors import LANES
-from cladebench.engines.bayes.workspace import Work, is_inner, node_of, place_of, turn, turn_back
+from cladebench.engines.bayes.workspace import Work, node_of, place_of, turn, turn_back, unface
 
 
 @inline
@@ -182,29 +182,10 @@ def join(model: Model, work: Work, node: int, left: int, near: int, right: int, 
 
 @inner
 def face(model: Model, work: Work, slot: int) -> None:
-    """Turn the nodes at both ends of a slot's edge towards it, recomputing only what must be."""
-    link, facing, queue = work.link, work.facing, work.slot_queue
-    count = index = 0
-    pair: tuple[Any, Any] = np.int64(slot), np.int64(link[slot])
-    while True:
-        for end in pair:
-            if is_inner(link, end) and facing[node_of(end)] != end:
-                queue[count] = end
-                count += 1
-        if index == count:
-            break
-        pair = np.int64(link[turn(queue[index])]), np.int64(link[turn_back(queue[index])])
-        index += 1
-    for index in range(count - 1, -1, -1):
-        end = queue[index]
+    """Turn all other nodes towards an inner slot's node, recomputing only what must be."""
+    link, edge = work.link, work.edge
+    for index in range(unface(work, work.facing, slot) - 1, 0, -1):
+        end = work.slot_queue[index]
         a, b = turn(end), turn_back(end)
-        join(
-            model,
-            work,
-            node_of(end),
-            node_of(link[a]),
-            work.edge[a],
-            node_of(link[b]),
-            work.edge[b],
-        )
-        facing[node_of(end)] = end
+        join(model, work, node_of(end), node_of(link[a]), edge[a], node_of(link[b]), edge[b])
+        work.facing[node_of(end)] = end

@@ -15,19 +15,21 @@ from cladebench.engines.bayes.chain import (
     Run,
     Target,
 )
-from cladebench.engines.bayes.likelihood_kernels import recompute
+from cladebench.engines.bayes.guide import Guide
+from cladebench.engines.bayes.guide_kernels import set_guide_rates
+from cladebench.engines.bayes.likelihood_kernels import recompute, track_changes
 from cladebench.engines.bayes.model import Model
 from cladebench.engines.bayes.move_kernels import (
     copy_into,
+    draw_nominal_total,
     list_inner_slots,
     move_interchange,
     move_length,
-    move_regraft,
     move_whole,
     set_rates,
     swap_branches,
 )
-from cladebench.engines.bayes.partial_kernels import face
+from cladebench.engines.bayes.regraft_kernels import move_regraft
 from cladebench.engines.bayes.workspace import (
     SLOTS,
     Work,
@@ -36,10 +38,12 @@ from cladebench.engines.bayes.workspace import (
     taxon_count,
     turn,
     turn_back,
+    unface,
 )
 
 _BEST_ACCEPTANCE = 0.4  # about the most efficient for a move in one dimension
 _TUNING_PACE = 0.2  # how far one sweep's outcomes change a window
+_TRACKING_PACE = 0.05  # how far one sweep changes the rates of the guide
 _WIDEST_TUNED = 20.0  # windows are in log units; without data they would grow for ever
 _UNTUNED_WINDOW = 6.0  # wide enough to reach another mode
 _TUNED_CHANCE = 0.7  # that a move of the whole tree uses its tuned window
@@ -53,7 +57,9 @@ def _tune(run: Run, index: int, move: int, accepted: bool, pace: float) -> None:
 
 
 @inline
-def _sweep(target: Target, model: Model, work: Work, run: Run, index: int, pace: float) -> None:
+def _sweep(
+    target: Target, model: Model, work: Work, guide: Guide, run: Run, index: int, pace: float
+) -> None:
     """Try each local move at every slot of one chain's tree, then the moves of the whole."""
     link, edge, chain, stream = work.link, work.edge, run.chains[index], run.stream
     n = taxon_count(link)
@@ -67,20 +73,25 @@ def _sweep(target: Target, model: Model, work: Work, run: Run, index: int, pace:
     chain.total = 0.0
     for length in work.length:
         chain.total += length
+    if pace:
+        track_changes(model, work, run.changes[index], chain.total, _TRACKING_PACE)
+    draw_nominal_total(run, index)
+    set_guide_rates(guide, run.changes[index], chain.nominal_total)
     slot_count = 2 * len(work.length)
     slot = below(stream, slot_count)  # among one for each tip, then three for each inner node
     slot = SLOTS * slot if slot < n else SLOTS * (n + (slot - n) // 3) + (slot - n) % 3
     for _ in range(slot_count):
-        face(model, work, slot)
+        inner_slot = slot if is_inner(link, slot) else link[slot]
+        unface(work, guide.facing, inner_slot)
         if uniform(stream) < target.chances[LENGTH]:
             step = run.windows[index, LENGTH] * (uniform(stream) - 0.5)
-            accepted = move_length(target, model, work, run, index, slot, step)
+            accepted = move_length(target, model, work, run, index, inner_slot, step)
             _tune(run, index, LENGTH, accepted, pace / n)
         if is_inner(link, slot):
             if is_inner(link, link[slot]) and uniform(stream) < target.chances[INTERCHANGE]:
-                move_interchange(target, model, work, run, index, slot)
+                move_interchange(target, model, work, guide, run, index, slot)
             if uniform(stream) < target.chances[REGRAFT]:
-                move_regraft(target, model, work, run, index, slot)
+                move_regraft(target, model, work, guide, run, index, slot, pace > 0)
         slot = turn(link[slot]) if is_inner(link, link[slot]) else link[slot]
     for move in (SCALE, SHAPE, LEAP, SCALE, LEAP):
         # Untuned moves may reach another mode. While the tree is still random, that would be
@@ -136,6 +147,7 @@ def advance(
     target: Target,
     model: Model,
     work: Work,
+    guide: Guide,
     run: Run,
     done: int,
     until: int,
@@ -150,18 +162,14 @@ def advance(
     parents: int32 and lengths: float32 (samples, 2n - 2), as in `Forest`.
     trace: float64 (samples, 3), the log likelihood, tree length and shape.
     """
-    target, model, work, run = (
-        by_reference(target),
-        by_reference(model),
-        by_reference(work),
-        by_reference(run),
-    )
+    target, model, run = by_reference(target), by_reference(model), by_reference(run)
+    work, guide = by_reference(work), by_reference(guide)
     for sweep in range(done + 1, until + 1):
         for index in range(len(run.chains)):
             copy_into(work.link, run.links[index])
             copy_into(work.edge, run.edges[index])
             copy_into(work.length, run.lengths[index])
-            _sweep(target, model, work, run, index, _TUNING_PACE if sweep <= 0 else 0.0)
+            _sweep(target, model, work, guide, run, index, _TUNING_PACE if sweep <= 0 else 0.0)
             copy_into(run.links[index], work.link)
             copy_into(run.edges[index], work.edge)
             copy_into(run.lengths[index], work.length)

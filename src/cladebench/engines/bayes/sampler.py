@@ -18,10 +18,12 @@ from cladebench.core.tree import Forest
 from cladebench.core.work import progress
 from cladebench.engines.bayes.chain import Run, new_run, new_target
 from cladebench.engines.bayes.diagnostics import Samples
+from cladebench.engines.bayes.guide import new_guide
 from cladebench.engines.bayes.model import Data, lay_out
 from cladebench.engines.bayes.run_kernels import advance
 from cladebench.engines.bayes.settings import BayesSettings
 from cladebench.engines.bayes.workspace import new_work
+from cladebench.models.mk import MkCharacters
 
 WARM_UP = 200  # sweeps that tune the moves, before any is sampled
 CHECKPOINT_SECONDS = 10.0
@@ -35,9 +37,14 @@ class _Scratch(threading.local):
     """Each thread's own workspace, shared by all the runs and chains that it advances."""
 
     def __init__(
-        self, data: Data, settings: BayesSettings, constraints: Sequence[Constraint]
+        self,
+        characters: MkCharacters,
+        data: Data,
+        settings: BayesSettings,
+        constraints: Sequence[Constraint],
     ) -> None:
         self.work = new_work(data)
+        self.guide = new_guide(characters, data)
         self.target = new_target(len(data.tips), settings, constraints)
 
 
@@ -52,9 +59,10 @@ class Sampler:
         model = settings.model
         self.characters = model.characters(matrix)
         self.data = lay_out(self.characters, model)
-        self.scratch = _Scratch(self.data, settings, constraints)
+        self.scratch = _Scratch(self.characters, self.data, settings, constraints)
+        patterns = len(self.data.model.weights)
         self.runs = [
-            new_run(matrix.taxa, settings, constraints, derive_seed(seed, "run", run))
+            new_run(matrix.taxa, patterns, settings, constraints, derive_seed(seed, "run", run))
             for run in range(settings.runs)
         ]
         self.done, self.every = -WARM_UP, 1
@@ -84,7 +92,8 @@ class Sampler:
 
         def go(index: int) -> None:
             stores = self.parents[index], self.lengths[index], self.trace[index]
-            arguments = self.scratch.target, self.data.model, self.scratch.work, self.runs[index]
+            own = self.scratch
+            arguments = own.target, self.data.model, own.work, own.guide, self.runs[index]
             advance(*arguments, self.done, until, self.every, *stores)
 
         list(pool.map(go, range(len(self.runs))))

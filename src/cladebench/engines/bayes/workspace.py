@@ -2,14 +2,15 @@
 
 A tree is unrooted. Node x has slots 4x, 4x + 1 and 4x + 2 (a tip, only the first), and `link`
 gives the slot at the other end of each slot's edge. An inner node keeps one set of partial
-likelihoods: that of everything behind the slot that it is `facing`.
+likelihoods: that of everything behind the slot that it is `facing`. All the nodes whose
+partials hold face towards one node, beside which the tree may then be changed.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cladebench.compiled.jit import inline
+from cladebench.compiled.jit import inline, inner, signed
 from cladebench.compiled.lanes import aligned_zeros
 from cladebench.core.matrix import MAX_STATES
 from cladebench.core.tree import Tree
@@ -18,9 +19,7 @@ from cladebench.engines.bayes.model import Data, Model
 from cladebench.engines.bayes.vectors import LANES
 
 SLOTS = 4  # numbers set aside for each node, of which it uses up to three
-SPARE_EDGES = (
-    3  # a regraft needs the edge that it merges, and both parts of the one that it divides
-)
+SPARE_EDGES = 1  # for a trial length
 SPARE_NODES = 2  # one for a trial join, and one in which to evaluate
 
 
@@ -37,7 +36,7 @@ class Work(NamedTuple):
         int32 (2n - 2), the slot for which a node's partials hold, or -1.
     partials
         float32, flat: one category for each tip, then all for each other node. After the tree's
-        nodes come SPARE_NODES, then one for each step of a walk along the tree.
+        nodes come SPARE_NODES.
     rows
         float64 (nodes, rows, 4), the same for `ascertainment`.
     transitions, rounded
@@ -55,9 +54,6 @@ class Work(NamedTuple):
         float64 (33, 4), scratch: the sums of cosines in an ordered kind's transitions.
     slot_queue
         int32 (2n), scratch: the slots that a pass over the tree has to visit.
-    regraft_slots, regraft_depths
-        int32 (2n), scratch: a stack of the edges that a regraft has yet to try, each by its near
-        slot and its number of steps from the start.
     """
 
     link: np.ndarray
@@ -76,14 +72,12 @@ class Work(NamedTuple):
     right_message: np.ndarray
     waves: np.ndarray
     slot_queue: np.ndarray
-    regraft_slots: np.ndarray
-    regraft_depths: np.ndarray
 
 
 def new_work(data: Data) -> Work:
     n, width = data.tips.shape
     nodes = 2 * n - 2
-    every = nodes + SPARE_NODES + n
+    every = nodes + SPARE_NODES
     partials = aligned_zeros(((n + (every - n) * data.model.categories) * width,), np.float32)
     partials[: n * width] = data.tips.ravel()
     rows = aligned_zeros((every, data.tip_rows.shape[1], CATEGORIES), float)
@@ -106,8 +100,6 @@ def new_work(data: Data) -> Work:
         right_message=aligned_zeros(rows.shape[1:], float),
         waves=aligned_zeros((MAX_STATES + 1, CATEGORIES), float),
         slot_queue=np.zeros(2 * n, np.int32),
-        regraft_slots=np.zeros(2 * n, np.int32),
-        regraft_depths=np.zeros(2 * n, np.int32),
     )
 
 
@@ -148,6 +140,30 @@ def taxon_count(link: np.ndarray) -> int:
 @inline
 def is_inner(link: np.ndarray, slot: int) -> bool:
     return node_of(slot) >= taxon_count(link)
+
+
+@inner
+def unface(work: Work, facing: np.ndarray, slot: int) -> int:
+    """Mark as stale an inner slot's node, and every node that does not face towards it.
+
+    `work.slot_queue` receives that slot, and then the slot that each of the others should face,
+    nearest first. Gives their number.
+    """
+    link, queue = work.link, work.slot_queue
+    queue[0], count, index = slot, 1, 0
+    while index < count:
+        start = signed(queue[index])
+        facing[node_of(start)] = -1
+        side = turn(start) if index else start
+        while True:
+            end = link[side]
+            queue[count] = end
+            count += is_inner(link, end) & (facing[node_of(end)] != end)
+            side = turn(side)
+            if side == start:
+                break
+        index += 1
+    return count
 
 
 @inline
