@@ -234,13 +234,33 @@ def test_a_sector_scores_as_the_whole_tree_does(gaps, step_matrices, weighting):
     criterion = ParsimonySettings(gaps=gaps, **weighting).criterion
     matrix = real_like(np.random.default_rng(0), 90, 30, step_matrices, gaps)
     searcher = Searcher(Columns.of(matrix, criterion).problem())
-    found = [searcher.improve(1)]
+    start = kernel_tree(random_tree(matrix.taxa, (), 1))
+    found = [searcher.improve_near(0, start, 110, 40, 0)]
     for node in range(90, 110):
-        found.append(searcher.improve_near(node, found[-1].tree, node, 1))
+        found.append(searcher.improve_near(node, found[-1].tree, node, 40, 1))
     forest, _ = as_forest(searcher.work, matrix.taxa, np.array([each.tree for each in found]))
     changes = np.diff(Fit.of(matrix, forest, criterion).score)
     assert changes == pytest.approx(np.diff([each.score for each in found]), abs=1e-9)
     assert changes.max() < 1e-9 and changes.min() < -1e-9
+
+
+@pytest.mark.parametrize("weighting", WEIGHTINGS[::2])
+@pytest.mark.parametrize(("gaps", "step_matrices"), KINDS)
+def test_every_tree_that_a_search_hands_on_has_its_score_and_its_constraints(
+    gaps, step_matrices, weighting
+):
+    criterion = ParsimonySettings(gaps=gaps, **weighting).criterion
+    matrix = real_like(np.random.default_rng(1), 30, 20, step_matrices, gaps)
+    given = ConstraintSettings(require=["t3", "t9", "t20"], forbid=["t3", "t9"], floating="t5")
+    rules = build_constraints(given, matrix.taxa)
+    searcher = Searcher(Columns.of(matrix, criterion).problem(rules))
+    start = kernel_tree(random_tree(matrix.taxa, rules, 0))
+    climbed, found = (searcher.improve(1, start, patience) for patience in (0, 12))
+    trees = np.array([climbed.tree, found.tree, *found.others])
+    forest, _ = as_forest(searcher.work, matrix.taxa, trees)
+    first, *rest = Fit.of(matrix, forest, criterion).score
+    assert first - np.array(rest) == pytest.approx(climbed.score - found.score, abs=1e-9)
+    assert found.score < climbed.score and all(r.allows(tree) for r in rules for tree in forest)
 
 
 def test_steps_and_scores_are_those_of_treesearch(reference):

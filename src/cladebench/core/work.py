@@ -1,28 +1,26 @@
 """Spreading work over threads, and showing how far it has come."""
 
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
-from tqdm import tqdm
+lazy from tqdm import tqdm
+
+_AHEAD = 8  # items for each thread, so that one slow item does not leave the others idle
 
 
 def in_order[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    """Like `map`, on several threads. It runs at most `threads` items ahead of its consumer."""
+    """Like `map`, on several threads. It runs only a few items ahead of its consumer."""
     if threads == 1:
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[Result]] = deque()
-        for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) == threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from pool.map(function, items, buffersize=_AHEAD * threads)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def progress(what: str, unit: str, total: int | None = None) -> tqdm:

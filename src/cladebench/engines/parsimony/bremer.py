@@ -15,24 +15,29 @@ from cladebench.engines.parsimony.search import LARGE, Found, Searcher, Ties, as
 from cladebench.engines.parsimony.workspace import DOWN, TIE, note_new_tips
 
 _TREES_TO_BOUND = 10  # optimal trees whose TBR neighbours give the first rivals
+_BOUNDED_TAXA_SQUARED = 6_000_000  # such trees times the taxa squared, if the trees were capped
 _NEIGHBOUR_STEPS = 4  # the worst of those neighbours that is worth starting from, for support
-_QUICK_NEIGHBOUR_STEPS = 1  # and when only ties are sought
+_DONORS = (
+    3  # optimal trees, which mend the parts of a result that have nothing to do with the group
+)
+_WEAK = 2  # steps: a group that loses more nearby has seldom a tie further afield
 
-# On a large tree, the sector round a group is searched first.
-_SECTOR_ROUNDS = 12
-_QUICK_SECTOR_ROUNDS = 4
-_WEAK = 2  # steps: a group that loses more in its sector is not searched for further afield
+# Sectors round a group are searched, each on another optimal tree. These are their numbers of tips.
+_ONE_SECTOR = (36,)  # when every optimal tree seems to be known
+_SMALL_SECTORS = (36,) * 4  # before the searches of the whole tree below
+_ALL_SECTORS = 36, 36, 72, 36, 36, 72, 36, 72
+_SECTOR_PATIENCE = 8
+_TAXA_PER_SECTOR_TURN = 8  # so that a small tree, which is its own sector, has less
 
-# Then come plain TBR from some optimal trees, a longer search from the best rival so far, and
-# searches from scratch. There are more of the last on small trees, where they are cheap.
-_OPTIMAL_STARTS = 3
-_SEED_BITS_PER_START = 8  # each start is chosen by other bits of the seed
-_ADDED_PATIENCE = 13  # turns for the longer search, which matter most on small trees
+# For support, a longer search from the best rival follows, and searches from scratch. There are
+# more of the last on small trees, where they are cheap.
+_ADDED_PATIENCE = 6
+_MOST_DIFFICULTY = 3
 _FRESH_TAXA = 700  # searches from scratch times taxa
-_QUICK_FRESH_TAXA = 200
 _LEAST_FRESH = 4
 _AGREEING_TAXA = 200  # searches from scratch that must agree, times taxa
 _LEAST_AGREEING = 2
+_DONORS = 3  # optimal trees, to mend the parts of a result that have nothing to do with the group
 
 
 def stand_in(n_taxa: int) -> Constraint:
@@ -45,6 +50,7 @@ class Rivals:
 
     Splits are those of the set of taxa `remaining`, if that is given: the others may go anywhere.
     `floors` has the least support that some splits are known to have, at which a search can stop.
+    `difficulty` is how many attempts the search for the optimal trees made for each hit.
     """
 
     def __init__(
@@ -55,10 +61,12 @@ class Rivals:
         threads: int,
         remaining: int | None = None,
         floors: Mapping[int, float] | None = None,
+        difficulty: float = 1,
     ) -> None:
         self.searcher = searcher
         self.taxa, self.floors = remaining or (1 << searcher.n) - 1, floors or {}
         self.forbidder = Searcher(forbidding)
+        self.difficulty = min(difficulty, _MOST_DIFFICULTY)
         self.seed = seed
         self.threads = threads
         self._agreed: dict[int, float] = {}  # by split, a score that independent searches reached
@@ -74,74 +82,102 @@ class Rivals:
         """Whether no search could find a better tree without a split."""
         return rival.score <= ties.score + self.floors.get(split, 0) + TIE
 
-    def _neighbours(self, ties: Ties, splits: Sequence[int], steps: int) -> dict[int, Found]:
-        """For each split, the best tree without it, one cheap TBR move from an optimal one."""
-        coded, work = self.searcher.problem.coded, self.searcher.work
-        limit = steps * self.step + TIE
+    def _removals(self, tree: np.ndarray, limit: float) -> tuple[np.ndarray, np.ndarray, list[int]]:
+        """The `costs` and `ways` of `bound_splits` on a tree, and each node's split."""
+        work = self.searcher.work
         costs, ways = np.empty(len(work.order)), np.empty((len(work.order), 3), np.uint32)
+        work.tree[:] = tree
+        bound_splits(self.searcher.problem.coded, work, limit + TIE, costs, ways)
+        return costs, ways, self._node_splits(tree)
+
+    def _neighbours(self, ties: Ties, splits: Sequence[int], steps: int) -> dict[int, Found]:
+        """For each split, the best tree without it, one cheap TBR move from an optimal one.
+
+        If the trees were capped, many more are tried for moves that cost nothing.
+        """
+        n, count = self.searcher.n, len(ties.trees)
+        limits = dict.fromkeys(evenly_spaced(count, _TREES_TO_BOUND).tolist(), steps * self.step)
+        if not ties.complete:
+            more = evenly_spaced(count, max(_BOUNDED_TAXA_SQUARED // n**2, 1))
+            limits = dict.fromkeys(more.tolist(), 0.0) | limits
+        results = in_order(lambda i: self._removals(ties.trees[i], limits[i]), limits, self.threads)
         found: dict[int, Found] = {}
-        wanted = set(splits)
-        for tree in ties.trees[evenly_spaced(len(ties.trees), _TREES_TO_BOUND)]:
-            work.tree[:] = tree
-            bound_splits(coded, work, limit, costs, ways)
-            for node, split in enumerate(self._node_splits(tree)):
-                known = found[split].score if split in found else np.inf
-                if split in wanted and ties.score + costs[node] < known:
-                    rearrange(moved := tree.copy(), ways[node])
+        wanted, pruned = set(splits), self.taxa.bit_count() < n
+        for index, (costs, ways, node_splits) in zip(limits, results, strict=True):
+            for node in np.flatnonzero(costs < np.inf).tolist():
+                split, score = node_splits[node], ties.score + costs[node]
+                if split in wanted and (split not in found or score < found[split].score):
+                    rearrange(moved := ties.trees[index].copy(), ways[node])
                     # A move of pruned taxa alone leaves the split.
-                    if self.taxa.bit_count() == self.searcher.n or split not in self._node_splits(
-                        moved
-                    ):
-                        found[split] = Found(moved, ties.score + costs[node])
+                    if not pruned or split not in self._node_splits(moved):
+                        found[split] = Found(moved, score)
         return found
 
-    def _without(self, split: int, ties: Ties, start: Found | None, thorough: bool) -> Found:
-        searcher, n = self.forbidder, self.searcher.n
+    def _is_weak(self, rival: Found, ties: Ties) -> bool:
+        return rival.score <= ties.score + _WEAK * self.step + TIE
+
+    def _forbid(self, split: int) -> None:
+        """Write a split into the stand-in's column, which is the first."""
+        work, n = self.forbidder.work, self.searcher.n
         sides = Constraint(split, split ^ self.taxa).sides(n).astype(np.uint64)
-        for word, plane in ((0, sides & np.uint64(1)), (PLANE, sides >> np.uint64(1))):  # column 0
-            searcher.work.sets[DOWN, :n, word] &= ~np.uint64(1)
-            searcher.work.sets[DOWN, :n, word] |= plane
-        note_new_tips(searcher.work)
+        for word, plane in ((0, sides & np.uint64(1)), (PLANE, sides >> np.uint64(1))):
+            work.sets[DOWN, :n, word] &= ~np.uint64(1)
+            work.sets[DOWN, :n, word] |= plane
+        note_new_tips(work)
+
+    def _better(self, best: Found, found: Found) -> Found:
+        return found if self.forbidder.is_allowed(found) and found.score < best.score else best
+
+    def _near(self, split: int, ties: Ties, seed: int, tips: int, patience: int) -> Found:
+        """Search the sector round a group on one of the optimal trees."""
+        searcher, optimal = self.forbidder, ties.trees[seed % len(ties.trees)]
+        if not searcher.is_worth_dividing(tips):
+            return searcher.improve(seed, optimal, patience)
+        node = self._node_splits(optimal).index(split, searcher.n)
+        return searcher.improve_near(seed, optimal, node, tips, patience)
+
+    def _without(self, split: int, ties: Ties, start: Found | None, thorough: bool) -> Found:
+        """The best tree found without a split. `start` is the best of the TBR neighbours."""
+        self._forbid(split)
+        searcher, n = self.forbidder, self.searcher.n
         seed = derive_seed(self.seed, "without", f"{split:x}")
-        best, patience = Found(ties.trees[0], np.inf), searcher.brief
-        if n > LARGE:
-            optimal = ties.trees[seed % len(ties.trees)]
-            node = self._node_splits(optimal).index(split, n)
-            rounds = _SECTOR_ROUNDS if thorough else _QUICK_SECTOR_ROUNDS
-            local = searcher.improve_near(seed, optimal, node, rounds)
-            start = local if start is None or local.score < start.score else start
-            if searcher.is_allowed(start):
-                if start.score > ties.score + _WEAK * self.step + TIE:
-                    return searcher.improve(seed, start.tree) if thorough else start
-                if self._is_lowest(split, start, ties):
-                    return start
-                best, thorough = start, False
-            if searcher.has_regions:
-                found = searcher.improve_region(seed, optimal, node)
-                return found if searcher.is_allowed(found) and found.score < best.score else best
-        plan: list[tuple[np.ndarray | None, int]] = [
-            (ties.trees[(seed >> _SEED_BITS_PER_START * turn) % len(ties.trees)], 0)
-            for turn in range(_OPTIMAL_STARTS)
-        ]
-        nearest = start.tree if start else ties.trees[0]
-        if thorough or not ties.complete:
-            plan += [(nearest, patience + _ADDED_PATIENCE)]
-        if thorough:
-            plan += [(None, patience)] * max(_LEAST_FRESH, _FRESH_TAXA // n)
-        elif not ties.complete:
-            plan += [(None, 1)] * (_QUICK_FRESH_TAXA // n)
-        scores, fresh, enough = [], [], max(_LEAST_AGREEING, _AGREEING_TAXA // n)
-        for turn, (tree, turns) in enumerate(plan):
-            found = searcher.improve(derive_seed(seed, turn), tree, turns)
-            if searcher.is_allowed(found) and found.score < best.score:
-                best = found
+        best = start or Found(ties.trees[0], np.inf)
+        patience = min(_SECTOR_PATIENCE, max(n // _TAXA_PER_SECTOR_TURN, 1))
+        sectors: tuple[int, ...] = _ALL_SECTORS
+        if thorough and n <= LARGE:
+            sectors = _SMALL_SECTORS
+        elif not thorough and ties.complete:
+            sectors, patience = _ONE_SECTOR, patience if self._is_weak(best, ties) else 1
+        for turn, tips in enumerate(sectors):
+            found = self._near(split, ties, derive_seed(seed, "near", turn), tips, patience)
+            best = self._better(best, found)
+            if self._is_lowest(split, best, ties):
+                return best
+            if not thorough and not self._is_weak(best, ties):
+                break
+        if thorough and n <= LARGE:
+            return self._confirm(split, ties, best, seed)
+        if thorough or (not ties.complete and self._is_weak(best, ties)):  # moves from afar
+            return self._better(best, searcher.improve(seed, best.tree))
+        return best
+
+    def _confirm(self, split: int, ties: Ties, best: Found, seed: int) -> Found:
+        """Search on from a rival, and then from scratch until enough of those agree."""
+        searcher, n = self.forbidder, self.searcher.n
+        patience = int((searcher.patience + _ADDED_PATIENCE) * self.difficulty)
+        starts = [best.tree, *[None] * max(_LEAST_FRESH, _FRESH_TAXA // n)]
+        donors = list(ties.trees[evenly_spaced(len(ties.trees), _DONORS)])
+        scores: list[float] = []
+        for turn, tree in enumerate(starts):
+            found = searcher.improve(derive_seed(seed, turn), tree, patience)
+            found = searcher.improve(derive_seed(seed, "fuse", turn), found.tree, 0, donors)
+            best = self._better(best, found)
             scores.append(found.score)
-            if tree is None:
-                fresh.append(found.score)
-            hits = sum(abs(score - best.score) <= TIE for score in fresh)
-            if hits and sum(abs(score - best.score) <= TIE for score in scores) >= _LEAST_AGREEING:
+            agree = [abs(score - best.score) <= TIE for score in scores]
+            if sum(agree) >= _LEAST_AGREEING:
                 self._agreed[split] = best.score
-            if self._is_lowest(split, best, ties) or hits >= enough:
+            enough = sum(agree[1:]) >= max(_LEAST_AGREEING, _AGREEING_TAXA // n)
+            if enough or self._is_lowest(split, best, ties):
                 break
         return best
 
@@ -155,10 +191,7 @@ class Rivals:
         Unless `thorough`, the search is only for trees as good as the optimal ones. One that
         is better ends it.
         """
-        rivals: dict[int, Found] = {}
-        if thorough or not ties.complete:
-            steps = _NEIGHBOUR_STEPS if thorough else _QUICK_NEIGHBOUR_STEPS
-            rivals = self._neighbours(ties, splits, steps)
+        rivals = self._neighbours(ties, splits, _NEIGHBOUR_STEPS if thorough else _WEAK)
         starts = dict(rivals)
         pending = [s for s in splits if s not in rivals or not self._is_lowest(s, rivals[s], ties)]
         results = in_order(

@@ -196,7 +196,7 @@ class Parsimony(Engine[ParsimonySettings]):
                 yield (
                     f"Frequencies and GC (Goloboff et al. 2003){_in(having, group)} came from "
                     f"{counted(settings.replicates, 'replicate')} of {words}, each with "
-                    f"{counted(settings.additions, 'random addition')} and TBR."
+                    f"{counted(settings.additions, 'random addition')} and branch swapping."
                 )
         if having := [each for each in group if BREMER.name in each.settings.support]:
             yield (
@@ -211,9 +211,9 @@ def _in(some: Sequence[Described], group: Sequence[Described]) -> str:
 
 
 @cache
-def _compile(support: tuple[str, ...], inapplicable: bool) -> None:
+def _compile(inapplicable: bool) -> None:
     """The kernels for step matrices are compiled only once a matrix has some."""
-    given = {"support": support, "replicates": 1, "hits": 1}
+    given = {"support": BREMER.name, "hits": 1}  # which uses every large kernel
     matrix = tiny_matrix()
     if inapplicable:
         given["gaps"] = "inapplicable"
@@ -236,7 +236,7 @@ class NativeParsimony(Parsimony):
         return [*super().supports(), *map(Support.compatible_of, self.settings.resampling)]
 
     def compile(self) -> None:
-        _compile(self.settings.support, self.criterion.gaps == "inapplicable")
+        _compile(self.criterion.gaps == "inapplicable")
 
     def run(self, task: Task) -> Analysis:
         return search(task.matrix, self.settings, task.constraints, task.seed, task.threads)
@@ -249,7 +249,7 @@ class NativeParsimony(Parsimony):
     @classmethod
     def describe_search(cls, settings: ParsimonySettings) -> str:
         return (
-            "random addition, TBR, the ratchet (Nixon 1999), and drift, sectorial search and "
+            "random addition, TBR, the ratchet (Nixon 1999), and annealing, sectorial search and "
             f"fusing (Goloboff 1999), aiming at {counted(settings.hits, 'independent hit')} of "
             "the best score"
         )

@@ -1,4 +1,4 @@
-"""What a tree's TBR neighbours say: other optimal trees, weak splits, and resampled consensus."""
+"""What a tree's TBR neighbours say: other optimal trees, and weak splits."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from cladebench.engines.parsimony.coding import Coded
 from cladebench.engines.parsimony.collapse_kernels import must_change
 from cladebench.engines.parsimony.screen_kernels import settle
 from cladebench.engines.parsimony.set_kernels import refresh
-from cladebench.engines.parsimony.tbr_kernels import add_taxa, climb, is_peak, list_moves, tree_hash
+from cladebench.engines.parsimony.tbr_kernels import list_moves, tree_hash
 from cladebench.engines.parsimony.tree_kernels import (
     copy_tree,
     export_tree,
@@ -73,7 +73,7 @@ def _note(work: Work, node: int, cut: int, move: int, costs: np.ndarray, ways: n
 
 
 @inner
-def _bound_splits(
+def cheapest_removals(
     coded: Coded, work: Work, limit: float, costs: np.ndarray, ways: np.ndarray
 ) -> None:
     """For each edge of a settled tree, the cheapest TBR move up to `limit` that removes it.
@@ -105,10 +105,10 @@ def _bound_splits(
 def bound_splits(
     coded: Coded, work: Work, limit: float, costs: np.ndarray, ways: np.ndarray
 ) -> None:
-    """`_bound_splits` for the tree in `work.tree`."""
+    """`cheapest_removals` for the tree in `work.tree`."""
     coded, work = by_reference(coded), by_reference(work)
     settle(coded, work)
-    _bound_splits(coded, work, limit, costs, ways)
+    cheapest_removals(coded, work, limit, costs, ways)
 
 
 @kernel
@@ -144,6 +144,16 @@ def _is_new(seen: np.ndarray, key: np.uint64) -> bool:
     return new
 
 
+@inline
+def _is_recent(work: Work, recent: np.ndarray) -> bool:
+    """Whether this very tree was met lately. From now on it was."""
+    lay_out(work.tree, work.order, work.position, work.size)
+    key = tree_hash(work)
+    slot = np.uint32(key) % np.uint32(len(recent))
+    known, recent[slot] = recent[slot] == key, key
+    return bool(known)
+
+
 @kernel
 def collect_ties(
     coded: Coded,
@@ -156,13 +166,14 @@ def collect_ties(
     trees: np.ndarray,
     supported: np.ndarray,
     seen: np.ndarray,
+    recent: np.ndarray,
 ) -> tuple[int, int]:
     """Swap on trees with `score` until none is new. Returns their number and an outcome.
 
     Trees count as the same if they are once collapsed. If a better tree turns up, the outcome is
     IMPROVED and it is in `trial.tree`. It is CUT_SHORT if `trees` fills, or after `effort` ties.
     starts: uint32 (starts, 3, N). trees: uint32 (capacity, 3, N). supported: bool (capacity, N).
-    seen: zeroed uint64 (a power of two, above capacity).
+    seen: zeroed uint64 (a power of two, above capacity). recent: zeroed uint64, of any length.
     """
     coded, work, trial = by_reference(coded), by_reference(work), by_reference(trial)
     margin = TIE * (1 + RELATIVE_TIE * score)
@@ -189,73 +200,9 @@ def collect_ties(
                 swapped += 1
             move, found = 0, list_moves(coded, work, cut, TIE, False)
             continue
+        if _is_recent(trial, recent):
+            continue
         if _is_new(seen, _collapsed_hash(coded, trial, collapse, supported[count])):
             copy_tree(trees[count], trial.tree)
             count += 1
     return count, CUT_SHORT
-
-
-@kernel
-def resample(
-    coded: Coded,
-    work: Work,
-    weights: np.ndarray,
-    fallback: np.ndarray,
-    trees: np.ndarray,
-    counts: np.ndarray,
-    first: np.ndarray,
-    costs: np.ndarray,
-    ways: np.ndarray,
-    parents: np.ndarray,
-    kept: np.ndarray,
-) -> None:
-    """Search under each row of `weights`, and mark the splits that all its best trees have.
-
-    A replicate makes some random additions with TBR, keeps the trees tied for best, and
-    drops any split that an equally good TBR move removes from one of them.
-    fallback: a tree that meets the constraints, for an addition that does not.
-    trees: uint32 (replicates, additions, 3, N) receives those trees, and int64 `counts` how many.
-    first: uint64 (N), scratch for the hashes of the first one's clades.
-    costs, ways: scratch, as for `bound_splits`.
-    parents: int32 (replicates, N), receives a best tree. kept: bool (replicates, N), its marks.
-    """
-    coded, work = by_reference(coded), by_reference(work)
-    n, nodes = tip_count(work.tree), work.tree.shape[1]
-    current, number = work.hashes, work.numbers
-    for replicate in range(len(weights)):
-        for character in range(len(work.weights)):
-            work.weights[character] = weights[replicate, character]
-        best, count, known, tied = np.inf, 0, 0, trees[replicate]
-        for _ in range(len(tied)):
-            add_taxa(coded, work)
-            score = climb(coded, work, known)
-            while work.status[0].violations:
-                copy_tree(work.tree, fallback)
-                score = climb(coded, work, known)
-            if is_peak(work, known):
-                continue
-            work.peaks[known] = tree_hash(work)
-            known += 1
-            if score < best - TIE:
-                best, count = score, 0
-            if score <= best + TIE:
-                copy_tree(tied[count], work.tree)
-                count += 1
-        marks, counts[replicate] = kept[replicate], count
-        for index in range(count):
-            copy_tree(work.tree, tied[index])
-            lay_out(work.tree, work.order, work.position, work.size)
-            hash_clades(work.tree, work.order, current)
-            if index == 0:
-                export_tree(work.tree, work.order, number, parents[replicate])
-                for node in range(n, nodes):
-                    first[number[node]] = current[node]
-                    marks[number[node]] = True
-            settle(coded, work)
-            _bound_splits(coded, work, TIE, costs, ways)
-            for split in range(n, nodes):
-                if marks[split]:
-                    firm = False
-                    for node in range(n, nodes):
-                        firm |= (current[node] == first[split]) & (costs[node] > TIE)
-                    marks[split] = firm

@@ -31,6 +31,8 @@ from cladebench.engines.parsimony.search import (
 from cladebench.engines.parsimony.settings import ParsimonySettings
 from cladebench.engines.parsimony.workspace import TIE
 
+_MORE_SCOUTING = 3  # times the first round, once the optimal trees are seen to differ
+
 
 def _strict_splits(searcher: Searcher, taxa: Sequence[str], ties: Ties) -> list[int]:
     """The splits that every tree keeps once collapsed."""
@@ -59,10 +61,10 @@ def _explore(
 ) -> _Optimum | np.ndarray:
     """Look for every island of optimal trees. Returns a better tree instead, if one turns up."""
     searcher = finder.searcher
-    starts = best.trees + searcher.scout(derive_seed(seed, "scout"), best.score)
+    starts = best.trees + searcher.scout(derive_seed(seed, "scout"), best, 1)
     seen = SplitTable.of(as_forest(searcher.work, taxa, np.array(starts))[0])
     if len(seen.origins) > len(taxa) - 3:  # the trees differ, so more islands are likely
-        starts += searcher.scout(derive_seed(seed, "scout again"), best.score)
+        starts += searcher.scout(derive_seed(seed, "scout again"), best, _MORE_SCOUTING)
     while isinstance(ties := all_ties(searcher, starts, best.score, settings.max_trees), Ties):
         splits = _strict_splits(searcher, taxa, ties)
         thorough = BREMER.name in settings.support
@@ -94,7 +96,9 @@ def search(
             bar.set_postfix_str(f"{best.hits} of {settings.hits} hits", refresh=False)
             bar.update()
     forbidding = columns.problem([stand_in(matrix.n_taxa), *constraints])
-    finder = Rivals(searcher, forbidding, seed, threads)
+    finder = Rivals(
+        searcher, forbidding, seed, threads, difficulty=best.attempts / max(best.hits, 1)
+    )
     while not isinstance(optimum := _explore(finder, best, matrix.taxa, settings, seed), _Optimum):
         better = searcher.improve(derive_seed(seed, "again"), optimum, searcher.patience)
         best = replace(best, score=better.score, trees=[better.tree], hits=0)

@@ -12,6 +12,7 @@ import numpy as np
 from cladebench.core.analysis import Analysis, Replicates
 from cladebench.core.consensus import Consensus
 from cladebench.core.seeds import derive_seed
+from cladebench.core.summary import SearchSummary
 from cladebench.core.support import BREMER
 from cladebench.core.tree import canonical_side, members, restored
 from cladebench.core.work import in_order
@@ -80,7 +81,9 @@ def _bremer(
     ties = Ties(trees, np.empty(0), searcher.improve(0, trees[0]).score, complete=False)
     floors = _floors(analysis, splits, remaining, float(columns.has_whole_scores))
     forbidding = columns.problem([stand_in(task.matrix.n_taxa), *task.constraints])
-    finder = Rivals(searcher, forbidding, task.seed, task.threads, remaining, floors)
+    assert isinstance(analysis.facts, SearchSummary)
+    difficulty = (analysis.facts.attempts or 1) / (analysis.facts.hits or 1)
+    finder = Rivals(searcher, forbidding, task.seed, task.threads, remaining, floors, difficulty)
     rivals = finder.find(ties, splits, thorough=True)
     if len(rivals) < len(splits) or any(r.score < ties.score - TIE for r in rivals.values()):
         warn_incomplete(BEATEN)

@@ -13,8 +13,9 @@ from cladebench.core.splits import SplitTable
 from cladebench.core.support import Support
 from cladebench.core.tree import Forest, compatible
 from cladebench.core.work import in_order, progress
+from cladebench.engines.parsimony.addition_kernels import Round
+from cladebench.engines.parsimony.additions import best_of_rounds
 from cladebench.engines.parsimony.coding import Problem
-from cladebench.engines.parsimony.neighbour_kernels import resample
 from cladebench.engines.parsimony.search import as_forest
 from cladebench.engines.parsimony.settings import (
     JACKKNIFE_DELETION,
@@ -26,6 +27,20 @@ from cladebench.engines.parsimony.workspace import new_work
 
 CHUNK = 25  # replicates that share a seed, so that threads cannot change the result
 MOST_STORED = 5000  # replicates whose trees are kept, for the supports of a reduced consensus
+
+# Support depends on how many tied trees a replicate finds, so the search should be neither weaker
+# nor stronger than TNT's, which swaps on every addition. These give the values that it does.
+_TOURS = 1
+_LEAST_CLIMBING = 0.3  # the share of additions that go on to TBR
+# That share times the taxa, if it is more. Ties are commoner under equal weights.
+_CLIMBING_TAXA, _IMPLIED_CLIMBING_TAXA = 25, 9
+
+
+def _round(problem: Problem, additions: int) -> Round:
+    taxa = _IMPLIED_CLIMBING_TAXA if problem.coded.implied else _CLIMBING_TAXA
+    share = taxa / len(problem.tips)
+    climbs = max(round(additions * max(share, _LEAST_CLIMBING)), 1)
+    return Round(_TOURS, 0.0, climbs, np.empty(additions))
 
 
 def multipliers(kind: Resampling, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
@@ -100,13 +115,10 @@ def resampled_supports(
         rows = slice(start, start + CHUNK)
         count, stream = len(parents[rows]), derive_seed(seed, kind, start)
         weights = replicate_weights(matrix, problem, kind, stream, count)
-        trees = np.empty((count, settings.additions, 3, nodes), np.uint32)
-        counts, work = np.empty(count, np.int64), new_work(problem, stream)
-        scratch = np.empty(nodes, np.uint64), np.empty(nodes), np.empty((nodes, 3), np.uint32)
-        results = parents[rows], kept[rows]
-        resample(problem.coded, work, weights, optimal, trees, counts, *scratch, *results)
-        best = trees[np.arange(settings.additions) < counts[:, None]]
-        return as_forest(work, matrix.taxa, best)[0].parents, counts
+        work, plan = new_work(problem, stream), _round(problem, settings.additions)
+        found = best_of_rounds(problem.coded, work, plan, weights, optimal)
+        parents[rows], kept[rows] = found.parents, found.kept
+        return as_forest(work, matrix.taxa, found.trees)[0].parents, found.counts
 
     stored: list[tuple[np.ndarray, np.ndarray]] = []
     with progress(f"Resampling ({kind})", "replicates", settings.replicates) as bar:

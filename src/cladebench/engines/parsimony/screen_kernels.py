@@ -13,8 +13,12 @@ from cladebench.compiled.jit import inline, inner
 from cladebench.compiled.lanes import (
     Vector,
     item,
+    lane,
     load,
+    lowest_bit,
+    opaque,
     popcount,
+    put_item,
     store,
     total,
 )
@@ -45,6 +49,8 @@ from cladebench.engines.parsimony.workspace import (
 )
 
 _TOP_LEVEL = 2**SCREEN_PLANES - 1
+_NEVER = -(1 << 40)  # extra steps that no character has
+_BITS = (np.arange(_TOP_LEVEL + 1)[:, None] >> np.arange(SCREEN_PLANES) & 1).astype(np.uint64)
 _TOP_PRICE = 2  # in mean prices: a dearer step gets the top level, to keep the others apart
 
 
@@ -72,24 +78,25 @@ def _word_levels(sets: np.ndarray, levels: np.ndarray, planes: int, a: int, b: i
 
 
 @inline
-def is_one_word(coded: Coded, work: Work) -> bool:
-    return coded.blocks[1] == BINARY_BLOCK and len(coded.owner) <= WORD
+def unpack_screen(coded: Coded, work: Work) -> Any:
+    """What `screen` needs. Taken out before a loop, it stays in the processor's registers."""
+    blocks = coded.blocks
+    one_word = blocks[1] == BINARY_BLOCK and len(coded.owner) <= WORD
+    return work.sets, work.levels, blocks, blocks[1], work.status[0].planes, one_word
 
 
 @inline
-def screen(coded: Coded, work: Work, one_word: bool, planes: int, a: int, b: int, most: int) -> int:
+def screen(unpacked: Any, a: int, b: int, most: int) -> int:
     """A lower bound, in levels, of the price of joining two rows. It may stop once past `most`."""
-    sets, blocks, levels = work.sets, coded.blocks, work.levels
+    sets, levels, blocks, first_end, planes, one_word = unpacked
     if one_word:
         return _word_levels(sets, levels, planes, a, b)
-    if sets.shape[2] == BINARY_BLOCK:
-        return _block_levels(levels, planes, 0, clash(sets, a, b, 0, BINARY_BLOCK))
-    found = _block_levels(levels, planes, 0, clash(sets, a, b, 0, blocks[1]))
-    for block in range(1, len(blocks) - 1):
-        if found > most:
-            break
-        disjoint = clash(sets, a, b, blocks[block], blocks[block + 1])
+    found = _block_levels(levels, planes, 0, clash(sets, a, b, 0, first_end))
+    block = 1
+    while block < len(blocks) - 1 and found <= most:
+        disjoint = clash(sets, a, b, item(blocks, block), item(blocks, block + 1))
         found += _block_levels(levels, planes, block, disjoint)
+        block = opaque(block + 1)
     return found
 
 
@@ -106,46 +113,27 @@ def _allowance(costs: CostLayout | None, gaps: GapLayout | None, work: Work, a: 
     return work.status[0].leeway + work.status[0].dearest * credit(gaps, work.sets, a, b)
 
 
-@inline
-def passes(
-    coded: Coded, work: Work, one_word: bool, planes: int, a: int, b: int, most: int
-) -> bool:
-    """Whether a join of two rows may cost no more than so many levels."""
-    most += allowance(coded, work, a, b)
-    return screen(coded, work, one_word, planes, a, b, most) <= most
+@inner
+def sift(coded: Coded, work: Work, a: int, first: int, count: int, out: int, most: int) -> int:
+    """List the edges whose joins with a row may cost no more than so many levels; return how many.
 
-
-@inline
-def _scan(coded: Coded, work: Work, one_word: bool, planes: int, edges: Any, most: int) -> int:
-    (a, nodes, first, end), rows = edges, work.rows
+    It reads `count` edges at `first` in the flattened `work.parts`, and writes at `out`.
+    """
+    unpacked, parts, rows = unpack_screen(coded, work), work.parts, work.rows
+    end, kept = first + count, out
     while first < end:
-        b = rows[nodes[np.uint32(first)]]
-        if passes(coded, work, one_word, planes, a, b, most):
-            break
-        first += 1
-    return first
-
-
-@inline
-def next_passing(
-    coded: Coded, work: Work, a: int, part: int, first: int, end: int, most: int
-) -> int:
-    """The place of the next of a part's edges whose join with the row `a` passes the screen."""
-    edges, planes = (a, work.parts[part], first, end), work.status[0].planes
-    # Each call has constant arguments, so that the compiler makes a tight loop of each.
-    if not is_one_word(coded, work):
-        return _scan(coded, work, False, planes, edges, most)
-    if planes <= 2:
-        return _scan(coded, work, True, 2, edges, most)
-    return _scan(coded, work, True, SCREEN_PLANES, edges, most)
+        node = item(parts, first)
+        b = rows[node]
+        bound = most + allowance(coded, work, a, b)
+        put_item(parts, kept, node)
+        kept += screen(unpacked, a, b, bound) <= bound
+        first = opaque(first + 1)
+    return kept - out
 
 
 @inner
-def reprice(coded: Coded, work: Work, for_cuts: bool) -> None:
-    """Set the screen from the weights and, under implied weights, the extra steps.
-
-    `for_cuts` also prepares the two screens that `focus` blends.
-    """
+def reprice(coded: Coded, work: Work) -> None:
+    """Set the screen from the weights and, under implied weights, the extra steps."""
     status = work.status[0]
     highest = summed = heaviest = 0.0
     used, whole = 0, not coded.implied
@@ -163,34 +151,55 @@ def reprice(coded: Coded, work: Work, for_cuts: bool) -> None:
     status.priced = len(coded.required) if status.linear else len(coded.owner)
     status.leeway = np.ceil(most_saved(coded.costs, work) / status.unit)
     status.dearest = np.ceil(heaviest * coded.first_step / status.unit)
-    _set_levels(coded, work, IN_USE, 0)
-    if for_cuts:
-        for word in range(0, work.levels[IN_USE].size, PLANE):
-            store(work.levels[WHOLE_TREE], word, load(work.levels, word))
-        _set_levels(coded, work, ONE_FEWER, 1)
-
-
-@inner
-def _set_levels(coded: Coded, work: Work, screen: int, fewer: int) -> None:
-    """Round down each column's least price, were its character to have `fewer` steps."""
-    scale = 1 / work.status[0].unit
-    for start in range(0, len(coded.owner), WORD):
-        ones = twos = fours = eights = np.uint64(0)
-        for column in range(min(start + WORD, len(coded.owner)) - 1, start - 1, -1):
-            character = coded.owner[np.uint32(column)]
-            cheapest = work.extra[character] + coded.span[character] - 1 - fewer
-            price = step_price(coded, work, character, cheapest)
-            level = np.uint64(np.int64(min(price * scale, _TOP_LEVEL)))
-            ones = ones << ONE | level & ONE
-            twos = twos << ONE | level >> ONE & ONE
-            fours = fours << ONE | level >> np.uint64(2) & ONE
-            eights = eights << ONE | level >> np.uint64(3)
-        for plane, bits in enumerate((ones, twos, fours, eights)):
-            work.levels[screen, start // BLOCK, plane, start // WORD % PLANE] = bits
+    for column in range(len(work.levelled)):
+        work.levelled[column] = _NEVER
+    relevel(coded, work)
 
 
 @inline
-def _sharpen(coded: Coded, work: Work, a: int, b: int) -> None:
+def _level(coded: Coded, work: Work, character: int, extra: int, scale: float) -> np.uint64:
+    """The least price of a step in any of a character's columns, in levels and rounded down."""
+    price = step_price(coded, work, character, extra + coded.span[character] - 1)
+    return np.uint64(np.int64(min(price * scale, _TOP_LEVEL)))
+
+
+@inline
+def _put_level(planes: Vector, bit: int, level: np.uint64) -> Vector:
+    """Set one column's level, in a vector that has a word of each plane."""
+    bits = load(_BITS, SCREEN_PLANES * np.int64(level))
+    return planes ^ (planes >> bit & ONE ^ bits) << bit
+
+
+@inner
+def relevel(coded: Coded, work: Work) -> None:
+    """Bring the screens up to date in the columns whose extra steps have changed."""
+    levels, size, scale = work.levels, work.levels[IN_USE].size, 1 / work.status[0].unit
+    owner, extras, levelled, by_word = coded.owner, work.extra, work.levelled, work.word_levels
+    for start in range(0, len(owner), WORD):
+        stale, word = np.uint64(0), start // WORD
+        for bit in range(min(WORD, len(owner) - start)):
+            column = np.uint32(start + bit)
+            stale |= np.uint64(extras[owner[column]] != levelled[column]) << np.uint64(bit)
+        whole, fewer = load(by_word, 2 * PLANE * word), load(by_word, 2 * PLANE * word + PLANE)
+        while stale:
+            bit = lowest_bit(stale)
+            stale &= stale - ONE
+            character = owner[np.uint32(start + bit)]
+            levelled[np.uint32(start + bit)] = extra = extras[character]
+            whole = _put_level(whole, bit, _level(coded, work, character, extra, scale))
+            if coded.implied:
+                fewer = _put_level(fewer, bit, _level(coded, work, character, extra - 1, scale))
+        store(by_word, 2 * PLANE * word, whole)
+        store(by_word, 2 * PLANE * word + PLANE, fewer)
+        for plane in range(SCREEN_PLANES):
+            at = PLANE * (SCREEN_PLANES * (start // BLOCK) + plane) + word % PLANE
+            put_item(levels, at, lane(whole, plane))
+            put_item(levels, WHOLE_TREE * size + at, lane(whole, plane))
+            put_item(levels, ONE_FEWER * size + at, lane(fewer if coded.implied else whole, plane))
+
+
+@inline
+def sharpen(coded: Coded, work: Work, a: int, b: int) -> None:
     """Raise the screen for the columns that lose a step when the join of two rows is cut."""
     levels, size = work.levels, work.levels[IN_USE].size
     for block in range(len(coded.blocks) - 1):
@@ -217,10 +226,10 @@ def spare_empty(gaps: GapLayout | None, coded: Coded, work: Work, a: int, b: int
 @inline
 def focus(coded: Coded, work: Work, a: int, b: int) -> None:
     """Fit the screen to a tree whose join of two rows is cut, and no longer counted."""
-    if coded.implied and credit(coded.gaps, work.sets, a, b):  # the cut may have added steps
-        _set_levels(coded, work, IN_USE, 0)
+    if coded.implied and coded.gaps is not None:  # the cut may have added steps
+        relevel(coded, work)
     elif coded.implied or coded.gaps is not None:
-        _sharpen(coded, work, a, b)
+        sharpen(coded, work, a, b)
     spare_empty(coded.gaps, coded, work, a, b)
 
 
@@ -229,5 +238,5 @@ def settle(coded: Coded, work: Work) -> float:
     """Bring everything up to date with a whole tree and the weights. Returns the score."""
     refresh(coded, work)
     score = rescore(coded, work)
-    reprice(coded, work, coded.implied or coded.gaps is not None)
+    reprice(coded, work)
     return score

@@ -10,6 +10,8 @@ from cladebench.core.constraints import random_tree
 from cladebench.core.seeds import derive_seed
 from cladebench.core.tree import Forest
 from cladebench.core.work import in_order
+from cladebench.engines.parsimony.addition_kernels import Round
+from cladebench.engines.parsimony.additions import best_of_rounds
 from cladebench.engines.parsimony.coding import Problem
 from cladebench.engines.parsimony.neighbour_kernels import (
     COMPLETE,
@@ -17,33 +19,40 @@ from cladebench.engines.parsimony.neighbour_kernels import (
     collect_ties,
     export_trees,
 )
-from cladebench.engines.parsimony.search_kernels import improve, improve_near, scout
-from cladebench.engines.parsimony.sector_kernels import put_back, take_out
-from cladebench.engines.parsimony.workspace import TIE, Work, kernel_tree, new_fusion, new_work
+from cladebench.engines.parsimony.search_kernels import improve
+from cladebench.engines.parsimony.sector_kernels import open_sector, put_back
+from cladebench.engines.parsimony.workspace import (
+    TIE,
+    Fusion,
+    Work,
+    kernel_tree,
+    new_fusion,
+    new_work,
+)
 
 LARGE = 150  # taxa, beyond which searching the whole tree for every group takes too long
-_SECTOR_TIPS = 40  # few enough that a handful of additions solve a sector
 _REGION_TIPS = 200  # the part of a very large tree that is searched for one group
 _WORTH_DIVIDING = 1.25  # how many times larger than a sector or region a tree must be to use one
 
-# Patience is how many turns in a row may gain nothing. It grows as the number of TBR neighbours.
-_TAXA_SQUARED_PER_TURN = 130
+# Patience is how many turns in a row may gain nothing.
+_TURNS_PER_TAXON, _FREE_TAXA = 0.4, 14  # for each taxon beyond so many
 _LEAST_PATIENCE = 3
-_MOST_PATIENCE = 60
+_MOST_PATIENCE = 30
 _REGION_PATIENCE = 15
-_FUSING_PATIENCE_DIVISOR = 4  # a tree that is fused with the best one needs less
+_FUSING_PATIENCE_DIVISOR = 8  # a tree that is fused with the best one needs less
 
-_TAXA_PER_DONOR = 40  # an attempt starts by fusing one more addition for each so many taxa
+_MOST_TIED = 64  # trees that one search hands on
 _ATTEMPTS_PER_HIT = 5  # after which the search gives up on more hits
-_ATTEMPTS_PER_EFFORT = 2  # for each hit wanted, after which attempts get more patience
 
 # Scouting makes fewer additions on larger trees, where each costs more.
-_SCOUTED_TAXA = 2200  # additions times taxa
+_SCOUTED_TAXA = 660  # additions times taxa
 _LEAST_SCOUTS = 4
-_MOST_SCOUTS = 200
+_MOST_SCOUTS = 60
+_SCOUT_TOURS, _SCOUT_WARMTH = 3, 0.2
 
 _TIES_PER_TREE = 100  # equally good rearrangements to look at, for each tree that may be kept
 _LEAST_TIES = 10_000  # however few trees may be kept
+_RECENT_TIES = 4096  # binary trees to remember, since several moves lead to each
 _SLOTS_PER_TREE = 4  # at least, in the hash table of trees seen, so that it stays sparse
 
 
@@ -53,6 +62,7 @@ class Found:
 
     tree: np.ndarray
     score: float
+    others: Sequence[np.ndarray] = ()  # with the same score, met on the way
 
 
 class Searcher(threading.local):
@@ -62,13 +72,15 @@ class Searcher(threading.local):
         self.problem = problem
         self.n = n = len(problem.tips)
         self.work = new_work(problem)
-        tips = _SECTOR_TIPS if n > _WORTH_DIVIDING * _SECTOR_TIPS else n
-        self.sector = new_work(problem, tips=tips)
-        self.nodes = np.zeros(2 * tips - 2, np.uint32)
         self.fusion = new_fusion(n)
-        self.patience = min(max(_LEAST_PATIENCE, n * n // _TAXA_SQUARED_PER_TURN), _MOST_PATIENCE)
-        self.brief = self.patience * LARGE // max(n, LARGE)  # for searches made once a group
-        self.has_regions = n > _WORTH_DIVIDING * _REGION_TIPS
+        turns = int(_TURNS_PER_TAXON * (n - _FREE_TAXA))
+        self.patience = min(max(_LEAST_PATIENCE, turns), _MOST_PATIENCE)
+        self.brief = 2 * self.patience * LARGE // max(n, LARGE)  # for searches made once a group
+        self.has_regions = self.is_worth_dividing(_REGION_TIPS)
+
+    def is_worth_dividing(self, tips: int) -> bool:
+        """Whether a sector of so many tips is much smaller than the tree."""
+        return self.n > _WORTH_DIVIDING * tips
 
     def improve(
         self,
@@ -83,48 +95,52 @@ class Searcher(threading.local):
         if start is not None:
             work.tree[:] = start
         others = np.array(donors, np.uint32).reshape(-1, *work.tree.shape)
-        arguments = (self.sector, self.nodes, self.fusion, others, start is None, patience)
-        score = improve(self.problem.coded, work, *arguments)
-        return Found(work.tree.copy(), score)
+        return self._improve(work, self.fusion, others, start is None, patience)
 
-    def improve_near(self, seed: int, start: np.ndarray, node: int, rounds: int) -> Found:
-        """Search only the part of a large tree round an inner node."""
-        work = self.work
+    def _improve(
+        self, work: Work, fusion: Fusion, donors: np.ndarray, fresh: bool, patience: int
+    ) -> Found:
+        coded, weights = self.problem.coded, self.problem.weights
+        tied = np.empty((min(patience + 1, _MOST_TIED), *work.tree.shape), np.uint32)
+        score, count = improve(coded, work, fusion, weights, donors, fresh, patience, tied)
+        return Found(work.tree.copy(), score, list(tied[:count]))
+
+    def improve_near(
+        self, seed: int, start: np.ndarray, node: int, tips: int, patience: int
+    ) -> Found:
+        """Search only a sector of so many tips, round an inner node of a large tree."""
+        coded, work = self.problem.coded, self.work
+        sector = new_work(self.problem, tips=tips)
+        nodes = np.zeros_like(sector.order)
         work.stream[0], work.tree[:] = seed, start
-        score = improve_near(self.problem.coded, work, self.sector, self.nodes, node, rounds)
-        return Found(work.tree.copy(), score)
+        open_sector(coded, work, sector, nodes, node)
+        no_donors = np.empty((0, *sector.tree.shape), np.uint32)
+        found = self._improve(sector, new_fusion(tips), no_donors, False, patience)
+        put_back(work.tree, found.tree, nodes)
+        return Found(work.tree.copy(), found.score)
 
     def improve_region(self, seed: int, start: np.ndarray, node: int) -> Found:
-        """Search a larger part round a node as if it were the tree, then the whole by TBR."""
-        coded, work = self.problem.coded, self.work
-        region = new_work(self.problem, tips=_REGION_TIPS)
-        nodes = np.zeros_like(region.order)
-        work.stream[0], work.tree[:] = seed, start
-        take_out(coded, work, region, nodes, node)
-        no_donors = np.empty((0, *region.tree.shape), np.uint32)
-        scratch = self.sector, self.nodes, self.fusion
-        improve(coded, region, *scratch, no_donors, False, _REGION_PATIENCE)
-        put_back(work.tree, region.tree, nodes)
-        return self.improve(seed, work.tree)
+        """Search a large sector round a node, and then the whole tree by TBR."""
+        found = self.improve_near(seed, start, node, _REGION_TIPS, _REGION_PATIENCE)
+        return self.improve(seed, found.tree)
 
-    def scout(self, seed: int, score: float) -> list[np.ndarray]:
-        """The trees with this score or less, from a round of plain random additions with TBR.
+    def scout(self, seed: int, best: Best, effort: int) -> list[np.ndarray]:
+        """The trees that are as good as the best, or better, from a round of random additions.
 
         Unlike longer searches, these do not favour the largest island of optimal trees.
         """
-        additions = min(max(_LEAST_SCOUTS, _SCOUTED_TAXA // self.n), _MOST_SCOUTS)
-        found = np.empty((additions, *self.work.tree.shape), np.uint32)
-        self.work.stream[0] = seed
-        return list(found[: scout(self.problem.coded, self.work, score, found)])
+        additions = effort * min(max(_LEAST_SCOUTS, _SCOUTED_TAXA // self.n), _MOST_SCOUTS)
+        plan = Round(_SCOUT_TOURS, _SCOUT_WARMTH, 1, np.empty(additions))
+        self.work.stream[0], weights = seed, self.problem.weights[None]
+        found = best_of_rounds(self.problem.coded, self.work, plan, weights, best.trees[0])
+        return list(found.trees) if plan.scores[0] <= best.score + TIE else []
 
     def is_allowed(self, found: Found) -> bool:
         return found.score < self.problem.coded.penalty
 
     def attempt(self, seed: int, effort: int = 1) -> Found:
-        """An independent try at the best score: a few additions, fused and then improved."""
-        additions = range(self.n // _TAXA_PER_DONOR)
-        donors = [self.improve(derive_seed(seed, addition)).tree for addition in additions]
-        found = self.improve(seed, None, effort * self.patience, donors)
+        """An independent try at the best score."""
+        found = self.improve(seed, None, effort * self.patience)
         if self.is_allowed(found):
             return found
         start = random_tree(list(map(str, range(self.n))), self.problem.constraints, seed)
@@ -148,7 +164,7 @@ def best_so_far(searcher: Searcher, hits: int, seed: int, threads: int = 1) -> I
     """
 
     def attempt(number: int) -> Found:
-        effort = 1 + number // (hits * _ATTEMPTS_PER_EFFORT)
+        effort = 1 + number // hits
         return searcher.attempt(derive_seed(seed, "attempt", number), effort)
 
     best = Best(np.inf, [], 0, 0)
@@ -159,10 +175,11 @@ def best_so_far(searcher: Searcher, hits: int, seed: int, threads: int = 1) -> I
             fusing = derive_seed(seed, "fuse", number)
             patience = searcher.patience // _FUSING_PATIENCE_DIVISOR
             found = searcher.improve(fusing, best.trees[-1], patience, [found.tree])
+        trees = [*found.others, found.tree]
         if found.score < best.score - TIE:
-            best = Best(found.score, [found.tree], int(unaided), number)
+            best = Best(found.score, trees, int(unaided), number)
         else:
-            best = Best(best.score, [*best.trees, found.tree], best.hits + unaided, number)
+            best = Best(best.score, best.trees + trees, best.hits + unaided, number)
         yield best
         if best.hits >= hits:
             return
@@ -212,8 +229,9 @@ def all_ties(
     supported = np.empty((most + 1, work.tree.shape[1]), bool)
     seen = np.zeros(_SLOTS_PER_TREE << most.bit_length(), np.uint64)
     effort = max(_TIES_PER_TREE * most, _LEAST_TIES) + len(starts)
+    scratch = seen, np.zeros(_RECENT_TIES, np.uint64)
     count, outcome = collect_ties(
-        coded, work, trial, np.array(starts), score, collapse, effort, trees, supported, seen
+        coded, work, trial, np.array(starts), score, collapse, effort, trees, supported, *scratch
     )
     if outcome == IMPROVED:
         return trial.tree

@@ -58,9 +58,10 @@ def _choose_sector(work: Work, sector: Work, nodes: np.ndarray, top: int) -> Non
         note_change(sector, index)
 
 
-@inner
+@kernel
 def open_sector(coded: Coded, work: Work, sector: Work, nodes: np.ndarray, near: int) -> None:
     """Set up a sector round an inner node, so that its trees score as the whole tree would."""
+    coded, work, sector = by_reference(coded), by_reference(work), by_reference(sector)
     sector.stream[0] = below(work.stream, _SEEDS)
     refresh(coded, work)
     rescore(coded, work)
@@ -71,12 +72,6 @@ def open_sector(coded: Coded, work: Work, sector: Work, nodes: np.ndarray, near:
     rescore(coded, sector)
     for character in range(len(work.extra)):
         sector.offset[character] = work.extra[character] - sector.extra[character]
-
-
-@kernel
-def take_out(coded: Coded, work: Work, sector: Work, nodes: np.ndarray, near: int) -> None:
-    """`open_sector`, for Python to call."""
-    open_sector(by_reference(coded), by_reference(work), by_reference(sector), nodes, near)
 
 
 @kernel

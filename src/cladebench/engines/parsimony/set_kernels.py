@@ -15,6 +15,7 @@ from cladebench.compiled.lanes import (
     load,
     lowest_bit,
     opaque,
+    put_item,
     store,
 )
 from cladebench.engines.parsimony.coding import Coded
@@ -120,6 +121,13 @@ def note_change(work: Work, index: int | np.uint32) -> None:
 
 
 @inline
+def note_all_changed(work: Work) -> None:
+    """Call this after making rows without `refresh`."""
+    for index in range(len(work.history)):
+        note_change(work, index)
+
+
+@inline
 def _update(costs: CostLayout | None, unpacked: Any, work: Work, out: int, a: int, b: int) -> None:
     """Make a row from two others, all counted as for `note_change`.
 
@@ -137,6 +145,24 @@ def _update(costs: CostLayout | None, unpacked: Any, work: Work, out: int, a: in
             note_change(work, made)
 
 
+@inline
+def copy_row(sets: np.ndarray, out: int, a: int) -> None:
+    for word in range(0, sets.shape[2], PLANE):
+        store(sets, out + opaque(word), load(sets, a + word))
+
+
+@inline
+def link(onward: np.ndarray, node: int, left: int, right: int) -> None:
+    """Record which rows are made from each of the three that meet at an inner node."""
+    up = len(onward) // 2
+    put_item(onward, 2 * (up + node), up + left)
+    put_item(onward, 2 * (up + node) + 1, up + right)
+    put_item(onward, 2 * left, node)
+    put_item(onward, 2 * left + 1, up + right)
+    put_item(onward, 2 * right, node)
+    put_item(onward, 2 * right + 1, up + left)
+
+
 @inner
 def refresh(coded: Coded, work: Work) -> int:
     """Lay the tree out and bring all its rows up to date. Returns its number of edges."""
@@ -144,22 +170,24 @@ def refresh(coded: Coded, work: Work) -> int:
     count = lay_out(tree, order, work.position, work.size)
     n, costs = tip_count(tree), coded.costs
     down, up, edge = DOWN * tree.shape[1], UP * tree.shape[1], EDGE * tree.shape[1]
-    forks = 0
+    forks, onward = work.forks, work.onward
+    inner_nodes = 0
     for place in range(count):
-        work.forks[forks] = order[place]
-        forks += order[place] >= n
-    for index in range(forks - 1, -1, -1):
-        node = work.forks[index]
+        forks[np.uint32(inner_nodes)] = order[place]
+        inner_nodes += order[place] >= n
+    for index in range(inner_nodes - 1, -1, -1):
+        node = forks[np.uint32(index)]
         left, right = tree[LEFT, node], tree[RIGHT, node]
         _update(costs, unpacked, work, down + node, down + left, down + right)
 
     top = up + order[0]  # above which is only tip 0
-    for word in range(0, sets.shape[2], PLANE):
-        store(sets, top * sets.shape[2] + opaque(word), load(sets, word))
+    copy_row(sets, top * sets.shape[2], 0)
+    onward[order[0], 0] = 0
     work.history[top, VERSION], work.history[top, FIRST_SOURCE] = work.history[down, VERSION], 0
-    for index in range(forks):
-        node = work.forks[index]
+    for index in range(inner_nodes):
+        node = forks[index]
         left, right = tree[LEFT, node], tree[RIGHT, node]
+        link(onward, node, left, right)
         _update(costs, unpacked, work, up + left, up + node, down + right)
         _update(costs, unpacked, work, up + right, up + node, down + left)
     for place in range(count):

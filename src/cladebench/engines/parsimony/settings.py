@@ -40,7 +40,8 @@ class ParsimonySettings(EngineChoice):
     replicates: int = Field(default=1000, ge=1, le=1_000_000)
     """Replicates of each kind of resampling."""
     additions: int = Field(default=10, ge=1, le=1000)
-    """Random additions, each with TBR, in a resampling replicate."""
+    """Random additions in a resampling replicate. Each is improved by short moves, and the best by
+    TBR."""
     hits: int = Field(default=10, ge=1, le=1000)
     """Native engine: stop when this many independent attempts have reached the best score."""
     max_trees: int = Field(default=1000, ge=1, le=100_000)

@@ -19,7 +19,7 @@ PARENT, LEFT, RIGHT = 0, 1, 2
 TIE = 1e-9  # scores closer than this are equal
 RELATIVE_TIE = 1e-5  # the share of TIE that is added for each unit of score, for rounding
 SCREEN_PLANES = 4  # bits in a level of the screen
-QUEUE_ENTRY = 3  # numbers in an entry of `Work.queue`: a node and two rows
+QUEUE_ENTRY = 3  # numbers in an entry of `Work.queue`: a row, and the two that it is made from
 MOST_PEAKS = 1000  # the limit of the setting `additions`
 
 # The kinds of row in `Work.sets`. For the edge above a node: the state sets of the subtree below
@@ -30,8 +30,9 @@ DOWN, UP, EDGE, CUT, CUT_EDGE = range(5)
 # a character with one step fewer.
 IN_USE, WHOLE_TREE, ONE_FEWER = range(3)
 
-# The two parts of a cut tree, in `Work.parts`: that with tip 0, and that below the cut.
-REST, PRUNED = range(2)
+# The lists of edges in `Work.parts`. The two parts of a cut tree: that with tip 0, and that below
+# the cut. Then those that pass the screen against a batch of the other part's, and against one.
+REST, PRUNED, SHORTLIST, PASSED = range(4)
 
 # A row of `Work.moves`: the edge of the rest, and the new root of the pruned part.
 MOVE_EDGE, MOVE_ROOT = range(2)
@@ -62,7 +63,6 @@ class Work(NamedTuple):
     status: np.ndarray  # one STATUS record
 
     tree: np.ndarray  # uint32 (3, N), the current tree
-    best_tree: np.ndarray  # uint32 (3, N), the tree to go back to
     order: np.ndarray  # uint32 (N), the nodes in preorder, without tip 0
     position: np.ndarray  # uint32 (N), each node's place in `order`
     size: np.ndarray  # uint32 (N), the number of nodes in each node's subtree
@@ -74,15 +74,18 @@ class Work(NamedTuple):
     sets: np.ndarray  # uint64 (kinds of row, N, words), see `rows`
     vectors: np.ndarray  # the same memory as int32, for step matrices
     history: np.ndarray  # int64 (3 * N, 3), for each row of the whole tree; see VERSION
+    onward: np.ndarray  # uint32 (2 * N, 2), the two rows made from each DOWN and UP row, or 0
     weights: np.ndarray  # float64 (characters)
     extra: np.ndarray  # int64 (characters), steps beyond the least
     offset: np.ndarray  # int64 (characters), what to add to steps on this tree to get `extra`
     levels: np.ndarray  # uint64 (screens, blocks, SCREEN_PLANES, PLANE), least prices in binary
+    word_levels: np.ndarray  # uint64 (words of columns, 2, SCREEN_PLANES), the last two screens
+    levelled: np.ndarray  # int64 (columns), the extra steps for which each one's levels were set
 
     shuffled: np.ndarray  # uint32 (N), a random order of cuts to try, or of taxa to add
     rows: np.ndarray  # uint32 (N), where in `sets` each edge's set is while the tree is cut
     queue: np.ndarray  # uint32, entries for the sets that a cut has yet to change
-    parts: np.ndarray  # uint32 (2, N), the edges of each part of the cut tree
+    parts: np.ndarray  # uint32 (lists, N), edges of the cut tree; see REST
     moves: np.ndarray  # uint32 (n * n, 2), the reconnections found at one cut
     changes: np.ndarray  # float64 (n * n), what each adds to the score
     cheapest_move: np.ndarray  # uint32 (N), the best of those that end on each edge
@@ -100,7 +103,6 @@ def new_work(problem: Problem, seed: int = 0, tips: int | None = None) -> Work:
         stream=np.array([seed], np.uint64),
         status=np.zeros(1, STATUS),
         tree=np.zeros((3, nodes), np.uint32),
-        best_tree=np.zeros((3, nodes), np.uint32),
         order=np.zeros(nodes, np.uint32),
         position=np.zeros(nodes, np.uint32),
         size=np.zeros(nodes, np.uint32),
@@ -111,14 +113,17 @@ def new_work(problem: Problem, seed: int = 0, tips: int | None = None) -> Work:
         sets=sets,
         vectors=sets.view(np.int32),
         history=history,
+        onward=np.zeros(((UP + 1) * nodes, 2), np.uint32),
         weights=problem.weights.copy(),
         extra=np.zeros(len(problem.least), np.int64),
         offset=-problem.least,
         levels=aligned_zeros((ONE_FEWER + 1, blocks, SCREEN_PLANES, PLANE), np.uint64),
+        word_levels=np.zeros((blocks * PLANE, 2, SCREEN_PLANES), np.uint64),
+        levelled=np.zeros(len(problem.coded.owner), np.int64),
         shuffled=np.zeros(nodes, np.uint32),
         rows=np.zeros(nodes, np.uint32),
         queue=np.zeros(QUEUE_ENTRY * (nodes + 4), np.uint32),  # children are written ahead
-        parts=np.zeros((2, nodes), np.uint32),
+        parts=np.zeros((PASSED + 1, nodes), np.uint32),
         moves=np.empty((n * n, 2), np.uint32),
         changes=np.empty(n * n),
         cheapest_move=np.zeros(nodes, np.uint32),
@@ -133,8 +138,10 @@ def note_new_tips(work: Work) -> None:
 
 
 class Fusion(NamedTuple):
-    """Scratch space for fusing a donor with the current tree."""
+    """The other trees of a search, and scratch space for fusing one with the current tree."""
 
+    best: np.ndarray  # uint32 (3, N), the best tree so far
+    wanderer: np.ndarray  # uint32 (3, N), the tree that the next turn starts from
     before: np.ndarray  # uint32 (3, N), the tree before the latest exchange
     order: np.ndarray  # uint32 (N), as in `Work`, for the donor
     size: np.ndarray  # uint32 (N), likewise
@@ -148,8 +155,9 @@ class Fusion(NamedTuple):
 def new_fusion(n_tips: int) -> Fusion:
     nodes = 2 * n_tips - 2
     order, size, match, theirs, ours = np.zeros((5, nodes), np.uint32)
-    before, hashes = np.zeros((3, nodes), np.uint32), np.zeros(nodes, np.uint64)
-    return Fusion(before, order, size, hashes, match, np.zeros(nodes, bool), theirs, ours)
+    best, wanderer, before = np.zeros((3, 3, nodes), np.uint32)
+    hashes, shared = np.zeros(nodes, np.uint64), np.zeros(nodes, bool)
+    return Fusion(best, wanderer, before, order, size, hashes, match, shared, theirs, ours)
 
 
 @inline
