@@ -15,11 +15,8 @@ from cladebench.engines.parsimony.search import LARGE, Found, Searcher, Ties, as
 from cladebench.engines.parsimony.workspace import DOWN, TIE, note_new_tips
 
 _TREES_TO_BOUND = 10  # optimal trees whose TBR neighbours give the first rivals
-_BOUNDED_TAXA_SQUARED = 6_000_000  # such trees times the taxa squared, if the trees were capped
+_BOUNDED_TAXA_SQUARED = 9_000_000  # such trees times the taxa squared, if the trees were capped
 _NEIGHBOUR_STEPS = 4  # the worst of those neighbours that is worth starting from, for support
-_DONORS = (
-    3  # optimal trees, which mend the parts of a result that have nothing to do with the group
-)
 _WEAK = 2  # steps: a group that loses more nearby has seldom a tie further afield
 
 # Sectors round a group are searched, each on another optimal tree. These are their numbers of tips.

@@ -31,7 +31,7 @@ from cladebench.engines.parsimony.search import (
 from cladebench.engines.parsimony.settings import ParsimonySettings
 from cladebench.engines.parsimony.workspace import TIE
 
-_MORE_SCOUTING = 3  # times the first round, once the optimal trees are seen to differ
+_MORE_SCOUTING = 5  # times the first round, once the optimal trees are seen to differ
 
 
 def _strict_splits(searcher: Searcher, taxa: Sequence[str], ties: Ties) -> list[int]:
