@@ -63,7 +63,8 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, _compile(function, **_INNER))
+    # Left unset, `forceinline` would be taken from whichever caller is compiled first.
+    return cast(Function, _compile(function, **_INNER, forceinline=False))
 
 
 def inline[Function: Callable[..., Any]](function: Function) -> Function:
