@@ -13,17 +13,18 @@ program says how. A *component* is a run of rows, one per state, that passes alo
 character's partial likelihoods. *Terms* say how two nodes' rows multiply. Each row is repeated for
 every class of its block, side by side.
 
-A matrix with unscored cells has about as many classes as characters. Its commonest blocks then skip
-the program, for one of the two shortcuts in `shortcut_kernels`.
+A matrix with unscored cells has about as many classes as characters. Its unordered blocks then skip
+the program, for the shortcuts in `shortcut_kernels`. Under `informative` coding they always do.
 """
 
-from math import comb
+from math import perm
 
 import numpy as np
 
 from cladebench.engines.bayes.vectors import LANES, padded
 
-PROGRAM, VARIABLE_UNORDERED, INFORMATIVE_BINARY = range(3)  # how a block is computed
+# How a block is computed
+PROGRAM, VARIABLE_UNORDERED, INFORMATIVE_BINARY, INFORMATIVE_UNORDERED = range(4)
 BLOCK = np.dtype(
     [
         ("method", np.int64),
@@ -58,8 +59,8 @@ class Ascertainment:
         Pieces of two (taxa, ...) arrays: the tips' rows, and their vectors for VARIABLE_UNORDERED.
     """
 
-    def __init__(self, taxa: int, informative: bool, shortcuts: bool) -> None:
-        self.informative, self.shortcuts = informative, shortcuts
+    def __init__(self, taxa: int, informative: bool, has_unscored: bool) -> None:
+        self.informative, self.shortcuts = informative, informative or has_unscored
         self.blocks: list[tuple[int, ...]] = []
         self.components: list[tuple[int, int, int, int]] = []
         self.terms: list[tuple[int, int, int, int, float]] = []
@@ -77,14 +78,17 @@ class Ascertainment:
         first_class, first_term = len(self.class_weights), len(self.terms)
         if ordered:
             self._add_ordered(kind, states, scored)
-        elif self.shortcuts and not self.informative:
+        elif not self.shortcuts:
+            self._add_constant(kind, states, scored)
+        elif not self.informative:
             method, start = VARIABLE_UNORDERED, sum(each.shape[1] for each in self.tip_vectors)
             self._add_variable_unordered(states, scored)
-        elif self.shortcuts and states == 2:
+        elif states == 2:
             method = INFORMATIVE_BINARY
             self._add_informative_binary(scored)
         else:
-            self._add_unordered(kind, states, scored)
+            method = INFORMATIVE_UNORDERED
+            self._add_informative_unordered(states, scored)
         self.class_weights += padded(weights, 0).tolist()
         self.blocks.append(
             (method, kind, len(weights), first_class, start, first_term, len(self.terms))
@@ -109,28 +113,10 @@ class Ascertainment:
             self.root_weights += np.full(classes, weight * multiplicity).tolist()
         return list(range(first, len(self.multiplicities), classes))
 
-    def _add_unordered(self, kind: int, states: int, scored: np.ndarray) -> None:
-        """By symmetry, only the number of taxa that differ matters, and a node's state is the
-        background (row 0), one that no taxon below has (row 1), or one that one has (row 2)."""
-        taxa, classes = scored.sum(axis=0), scored.shape[1]
-        rows = []  # by the number of odd taxa
-        for odd in range(min(states, taxa.max()) if self.informative else 1):
-            # Some taxon has the background. When each has its own state, it could be any of them.
-            patterns = (odd < taxa) * comb(states - 1, odd) / np.where(odd == taxa - 1, taxa, 1)
-            count = 3 if odd else 2
-            tip, multiplicities = [odd == 0, False, odd == 1], [1, states - 1 - odd, odd]
-            own = self._add_component(
-                kind, scored, tip[:count], odd > 0, multiplicities[:count], patterns
-            )
-            rows.append(own)
-            for row in (0, 1):
-                for left in range(odd + 1):
-                    pair = rows[left][row], rows[odd - left][row]
-                    self.terms.append((own[row], *pair, classes, comb(odd, left)))
-            for side in range(1, odd + 1):
-                pair = rows[side][2], rows[odd - side][1]
-                for left, right in (pair, pair[::-1]):
-                    self.terms.append((own[2], left, right, classes, comb(odd - 1, side - 1)))
+    def _add_constant(self, kind: int, states: int, scored: np.ndarray) -> None:
+        """An unordered character with no odd taxon: a node has the background, or another state."""
+        for row in self._add_component(kind, scored, [True, False], False, [1, states - 1], 1):
+            self.terms.append((row, row, row, scored.shape[1], 1))
 
     def _add_ordered(self, kind: int, states: int, scored: np.ndarray) -> None:
         """For each background in the lower half, a component for each set of odd taxa."""
@@ -158,10 +144,24 @@ class Ascertainment:
         vectors = unscored * np.array([[1], [1 - states]], np.float32)
         self.tip_vectors.append(vectors.reshape(len(scored), -1))
 
+    def _add_rows(self, at_tips: np.ndarray, root_weights: np.ndarray) -> None:
+        """Add a shortcut's rows, from (taxa, classes, ...) and (classes, ...) arrays."""
+        self.tip_rows.append(at_tips.reshape(len(at_tips), -1))
+        self.multiplicities += [0.0] * root_weights.size  # only the program reads these
+        self.root_weights += root_weights.ravel().tolist()
+
     def _add_informative_binary(self, scored: np.ndarray) -> None:
         """For each class, the four rows that `shortcut_kernels` explains."""
         rows = np.where(scored[..., None], [True, False, False, True], [True, True, False, False])
-        self.tip_rows.append(rows.reshape(len(scored), -1))
-        unused = [0.0] * self.tip_rows[-1].shape[1]
-        self.multiplicities += unused
-        self.root_weights += unused
+        self._add_rows(rows, np.ones(rows.shape[1:]))
+
+    def _add_informative_unordered(self, states: int, scored: np.ndarray) -> None:
+        """For each class and number of odd taxa, the three rows of `shortcut_kernels`."""
+        rows = np.zeros((*scored.shape, states, 3), bool)
+        rows[:, :, 0, 0], rows[:, :, 0, 1], rows[:, :, 1, 2] = True, ~scored, scored
+        taxa, odd = scored.sum(axis=0)[:, None], np.arange(states)
+        # Some taxon has the background. When each has its own state, it could be any of them.
+        ways = np.array([float(perm(states - 1, each)) for each in range(states)])
+        patterns = (odd < taxa) * ways / np.where(odd == taxa - 1, taxa, 1)
+        at_root = np.column_stack([np.ones(states), states - 1 - odd, np.ones(states)])
+        self._add_rows(rows, patterns[..., None] * at_root)

@@ -10,11 +10,19 @@ import numpy as np
 
 from cladebench.compiled.jit import inline, inner
 from cladebench.compiled.lanes import load, opaque, reinterpret, spread, to_float, total
-from cladebench.engines.bayes.ascertainment import INFORMATIVE_BINARY, VARIABLE_UNORDERED
+from cladebench.engines.bayes.ascertainment import (
+    INFORMATIVE_BINARY,
+    INFORMATIVE_UNORDERED,
+    VARIABLE_UNORDERED,
+)
 from cladebench.engines.bayes.math_kernels import LOG2, any_negative, split_log
 from cladebench.engines.bayes.model import Model
 from cladebench.engines.bayes.program_kernels import multiply_rows, pass_rows, uncollectable
-from cladebench.engines.bayes.shortcut_kernels import informative_binary, variable_unordered
+from cladebench.engines.bayes.shortcut_kernels import (
+    informative_binary,
+    informative_unordered,
+    variable_unordered,
+)
 from cladebench.engines.bayes.vectors import LANES
 from cladebench.engines.bayes.workspace import Work, star_node
 
@@ -35,19 +43,22 @@ def _shortcuts(model: Model, work: Work, node: int, nodes: Any, edges: Any, star
             variable_unordered(model, work, block, node, nodes, edges, star)
         elif block.method == INFORMATIVE_BINARY:
             informative_binary(model, work, block, node, nodes, edges, star)
+        elif block.method == INFORMATIVE_UNORDERED:
+            informative_unordered(model, work, block, node, nodes, edges, star)
 
 
 @inner
-def _join_with_unscored(model: Model, work: Work, node: int, nodes: Any, edges: Any) -> None:
-    _join_program(model, work, node, nodes, edges, True)
+def _join_with_shortcuts(model: Model, work: Work, node: int, nodes: Any, edges: Any) -> None:
+    if len(model.terms):
+        _join_program(model, work, node, nodes, edges, True)
     _shortcuts(model, work, node, nodes, edges, False)
 
 
 @inline
 def join_ascertainment(model: Model, work: Work, node: int, nodes: Any, edges: Any) -> None:
     """Give `node` the sums over the first two of three nodes, each along its edge."""
-    if model.has_unscored:
-        _join_with_unscored(model, work, node, nodes, edges)
+    if model.shortcuts:
+        _join_with_shortcuts(model, work, node, nodes, edges)
     else:
         _join_program(model, work, node, nodes, edges, False)
 
@@ -69,11 +80,12 @@ def _log_collectable(model: Model, work: Work) -> float:
 
 
 @inner
-def _correction_with_unscored(model: Model, work: Work, nodes: Any, edges: Any) -> float:
+def _correction_with_shortcuts(model: Model, work: Work, nodes: Any, edges: Any) -> float:
     spare = star_node(work)
     _shortcuts(model, work, spare, nodes, edges, True)
-    _join_program(model, work, spare, nodes, edges, True)
-    pass_rows(model, work, nodes[2], edges[2], work.left_message, True)
+    if len(model.terms):
+        _join_program(model, work, spare, nodes, edges, True)
+        pass_rows(model, work, nodes[2], edges[2], work.left_message, True)
     for block in model.blocks:
         for each in range(block.classes if block.end_term > block.first_term else 0):
             missed = uncollectable(model, work, block, each, spare)
@@ -84,8 +96,8 @@ def _correction_with_unscored(model: Model, work: Work, nodes: Any, edges: Any) 
 @inline
 def correction(model: Model, work: Work, nodes: Any, edges: Any) -> float:
     """What conditioning adds to the log likelihood of a star. Sets `work.collectable`."""
-    if model.has_unscored:
-        return _correction_with_unscored(model, work, nodes, edges)
+    if model.shortcuts:
+        return _correction_with_shortcuts(model, work, nodes, edges)
     spare, result = star_node(work), 0.0
     _join_program(model, work, spare, nodes, edges, False)
     pass_rows(model, work, nodes[2], edges[2], work.left_message, False)

@@ -49,8 +49,8 @@ class Model(NamedTuple):
         The part of the log likelihood that comes from root frequencies and category weights.
     cosines
         float64, for each kind of k states, cos(pi x / k) for x below 2k.
-    has_unscored
-        Whether some class leaves out a taxon. Otherwise every block is one class of the program.
+    shortcuts
+        Whether blocks may take those. Otherwise every block is one class of the program.
     blocks, components, terms
         Records; see `ascertainment`, as for the rest.
     class_weights
@@ -67,7 +67,7 @@ class Model(NamedTuple):
     weights: np.ndarray
     constant: float
     cosines: np.ndarray
-    has_unscored: bool
+    shortcuts: bool
     blocks: np.ndarray
     components: np.ndarray
     terms: np.ndarray
@@ -120,7 +120,7 @@ def _ascertainment(
 ) -> tuple[Ascertainment, np.ndarray]:
     """The blocks that a model's correction needs, and each character's class."""
     scored = model.conditioned_on(characters)
-    built = Ascertainment(len(scored), model.coding == "informative", shortcuts=not scored.all())
+    built = Ascertainment(len(scored), model.coding == "informative", not scored.all())
     classes = np.zeros(len(characters.columns), int)
     for kind, (states, ordered) in enumerate(kinds):
         alike = characters.of_kind(states, ordered)
@@ -166,7 +166,7 @@ def lay_out(characters: MkCharacters, model: MkModel) -> Data:
         weights=np.concatenate(weights).astype(np.float32),
         constant=-float(characters.weights @ np.log(characters.states * categories)),
         cosines=np.array(cosines),
-        has_unscored=ascertainment.shortcuts,
+        shortcuts=ascertainment.shortcuts,
         blocks=np.array(ascertainment.blocks, BLOCK),
         components=np.array(ascertainment.components, COMPONENT),
         terms=np.array(ascertainment.terms, TERM),

@@ -21,7 +21,7 @@ def mean_of_categories(model: Model, values: Vector) -> float:
 
 
 @inline
-def _next(counter: int, unrolled: bool) -> int:
+def next_turn(counter: int, unrolled: bool) -> int:
     """Step a loop, which the compiler should unroll only if told to."""
     return counter + 1 if unrolled else opaque(counter + 1)
 
@@ -52,10 +52,10 @@ def _pass_component(
                 while other < count:
                     chance = load(transitions, entry + (row * count + other) * CATEGORIES)
                     summed += chance * load(rows, source + at + other * step)
-                    other = _next(other, unrolled)
+                    other = next_turn(other, unrolled)
                 store(message, at + row * step, summed)
-                row = _next(row, unrolled)
-            each = _next(each, not many)
+                row = next_turn(row, unrolled)
+            each = next_turn(each, not many)
         return
     stay, change = load(transitions, entry), load(transitions, entry + CATEGORIES)
     while each < classes:
@@ -63,12 +63,12 @@ def _pass_component(
         while row < count:
             multiplicity = model.multiplicities[np.uint32(first + row * classes)]
             summed += load(rows, source + at + row * step) * multiplicity
-            row = _next(row, unrolled)
+            row = next_turn(row, unrolled)
         summed, row = summed * change, 0
         while row < count:
             store(message, at + row * step, stay * load(rows, source + at + row * step) + summed)
-            row = _next(row, unrolled)
-        each = _next(each, not many)
+            row = next_turn(row, unrolled)
+        each = next_turn(each, not many)
 
 
 @inline
@@ -118,7 +118,7 @@ def multiply_rows(model: Model, work: Work, node: int, many: bool) -> None:
             product *= load(rights, CATEGORIES * (right + each))
             summed = (load(rows, out) if many else summed) * carried + product * factor
             store(rows, out, summed)
-            each = _next(each, not many)
+            each = next_turn(each, not many)
 
 
 @inline

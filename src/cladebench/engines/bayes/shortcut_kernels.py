@@ -1,6 +1,6 @@
-"""Two quick ways to the chance of being collected, for blocks of many classes.
+"""Quick ways to the chance of being collected, for blocks of many classes.
 
-Both take the three `nodes` and `edges` of a star and set `work.collectable`, or, without `star`,
+All take the three `nodes` and `edges` of a star and set `work.collectable`, or, without `star`,
 join the first two into the node `joined`.
 
 **Variable, unordered.** Given a node's state, `other` is the chance that all the scored taxa below
@@ -11,23 +11,30 @@ never found by subtraction from 1, so float32 holds it to seven digits however s
 **Informative, binary.** A node has four rows for each class: the chance that no scored taxon below
 it differs from the background, given that the node has that state and given that it has not; and
 then the same for exactly one. Their sum at the root is taken from 1, so they are float64.
+
+**Informative, unordered.** With more states, several odd taxa may each have a state of their own.
+By symmetry only their number matters, and for each number j a node has three rows: the chance of
+j odd taxa below it, given that it has the background, a state that none of them has, or one that
+one has. The first two are divided by j! and the last by (j - 1)!, so that joining two subtrees is
+multiplying polynomials.
 """
 
 from typing import Any
 
 import numpy as np
 
-from cladebench.compiled.jit import inline
-from cladebench.compiled.lanes import Vector, larger, load, opaque, smaller, store
+from cladebench.compiled.jit import inline, inner
+from cladebench.compiled.lanes import Vector, larger, load, opaque, smaller, spread, store
 from cladebench.engines.bayes.edge_kernels import entry_at, stay_and_change, two_state_message
 from cladebench.engines.bayes.gamma import CATEGORIES
 from cladebench.engines.bayes.math_kernels import TINY
 from cladebench.engines.bayes.model import Model
-from cladebench.engines.bayes.program_kernels import mean_of_categories
+from cladebench.engines.bayes.program_kernels import mean_of_categories, next_turn
 from cladebench.engines.bayes.vectors import LANES
 from cladebench.engines.bayes.workspace import Work, place_of, row_at
 
 _BINARY_ROWS = 4
+_UNSEEN, _SEEN, _TRIPLE = CATEGORIES, 2 * CATEGORIES, 3 * CATEGORIES  # within the rows for one j
 
 
 @inline
@@ -119,3 +126,77 @@ def informative_binary(
             store(rows, out + at + 2 * CATEGORIES, both[2])
             store(rows, out + at + 3 * CATEGORIES, both[3])
         each = opaque(each + 1)
+
+
+@inline
+def _pass_unordered(work: Work, k: int, source: int, entry: int, message: np.ndarray) -> None:
+    """Carry one class's rows along the edge that has some entry, to the start of `message`."""
+    stay, change = load(work.transitions, entry), load(work.transitions, entry + CATEGORIES)
+    rows, odd = work.rows, 0
+    while odd < k:
+        at = odd * _TRIPLE
+        background, unseen = load(rows, source + at), load(rows, source + at + _UNSEEN)
+        seen = load(rows, source + at + _SEEN)
+        from_any = (background + seen + unseen * (k - 1 - odd)) * change
+        store(message, at, background * stay + from_any)
+        store(message, at + _UNSEEN, unseen * stay + from_any)
+        store(message, at + _SEEN, seen * stay + from_any * odd)
+        odd = next_turn(odd, k == 3)
+
+
+@inline
+def _product(a: Any, b: Any, k: int, odd: int) -> tuple[Vector, Vector, Vector]:
+    """The rows for so many odd taxa in two subtrees, each an array and where its rows start."""
+    background = unseen = seen = spread(0.0)
+    left = 0
+    while left <= odd:
+        x, y = a[1] + left * _TRIPLE, b[1] + (odd - left) * _TRIPLE
+        x_unseen, y_unseen = load(a[0], x + _UNSEEN), load(b[0], y + _UNSEEN)
+        background += load(a[0], x) * load(b[0], y)
+        unseen += x_unseen * y_unseen
+        seen += load(a[0], x + _SEEN) * y_unseen + x_unseen * load(b[0], y + _SEEN)
+        left = next_turn(left, k == 3)
+    return background, unseen, seen
+
+
+@inline
+def _unordered_block(
+    model: Model, work: Work, block: Any, k: int, joined: int, nodes: Any, edges: Any, star: bool
+) -> None:
+    rows, lefts, rights = work.rows, work.left_message, work.right_message
+    entry, each = model.kinds[np.uint32(block.kind)].entry, 0
+    while each < block.classes:
+        first = block.start + 3 * k * each
+        out, odd = row_at(work, joined, first), 0
+        _pass_unordered(
+            work, k, row_at(work, nodes[0], first), entry_at(work, edges[0], entry), lefts
+        )
+        _pass_unordered(
+            work, k, row_at(work, nodes[1], first), entry_at(work, edges[1], entry), rights
+        )
+        while odd < k:
+            for row, values in enumerate(_product((lefts, 0), (rights, 0), k, odd)):
+                store(rows, out + odd * _TRIPLE + row * CATEGORIES, values)
+            odd = next_turn(odd, k == 3)
+        if star:
+            third, missed, odd = row_at(work, nodes[2], first), spread(0.0), 0
+            _pass_unordered(work, k, third, entry_at(work, edges[2], entry), lefts)
+            while odd < k:
+                for row, values in enumerate(_product((rows, out), (lefts, 0), k, odd)):
+                    missed += values * model.root_weights[np.uint32(first + 3 * odd + row)]
+                odd = next_turn(odd, k == 3)
+            chance = 1 - mean_of_categories(model, missed)
+            work.collectable[np.uint32(block.first_class + each)] = chance
+        each = opaque(each + 1)
+
+
+@inner
+def informative_unordered(
+    model: Model, work: Work, block: Any, joined: int, nodes: Any, edges: Any, star: bool
+) -> None:
+    """Three states are the commonest, and get code of their own."""
+    k = model.kinds[np.uint32(block.kind)].states
+    if k == 3:
+        _unordered_block(model, work, block, 3, joined, nodes, edges, star)
+    else:
+        _unordered_block(model, work, block, k, joined, nodes, edges, star)
