@@ -95,28 +95,26 @@ def mk():
 
 
 def threads():
-    """A support's time is what it adds to the search."""
+    """Cores in use is CPU time over elapsed time. The ratio is less if cores slow each other."""
+    matrix = read("search/mbank_X30754.tnt")
 
-    def run(matrix, support, count):
+    def run(analyse, settings, count):
         start = time.perf_counter()
-        if support is None:
-            found = api.sample(matrix, api.BayesSettings(sweeps=200), threads=count)
-        else:
-            settings = api.ParsimonySettings(support=support, replicates=400)
-            found = api.search(matrix, settings, threads=count)
-        spent = time.perf_counter() - start
+        found, spent = cpu_time(analyse, matrix, settings, threads=count)
+        elapsed = time.perf_counter() - start
         supports = [values.tobytes() for values in found.consensus.supports.values()]
-        return spent, (found.trees.parents.tobytes(), found.consensus.splits, supports)
+        return elapsed, spent, (found.trees.parents.tobytes(), found.consensus.splits, supports)
 
-    show("Job", "One thread (s)", "Two threads (s)", "Ratio", "Same bytes")
-    matrix, before = read("search/mbank_X30754.tnt"), (0.0, 0.0)
     api.sample(api.read_matrix(published(1)), api.BayesSettings(sweeps=20))
-    jobs = {"Sampling": None, "Search": [], "Bremer": ["bremer"], "Resampling": ["symmetric"]}
-    for job, support in jobs.items():
-        (one, first), (two, second) = (run(matrix, support, count) for count in (1, 2))
-        one, two = one - before[0], two - before[1]
-        show(f"{job} mbank_X30754", one, two, one / two, first == second)
-        before = (one, two) if job == "Search" else before
+    show("mbank_X30754", "One thread (s)", "Two threads (s)", "Ratio", "Cores in use", "Same bytes")
+    for job, *how in (
+        ("Search", api.search, api.ParsimonySettings(support=[])),
+        ("With Bremer support", api.search, api.ParsimonySettings(support="bremer")),
+        ("With resampling", api.search, api.ParsimonySettings()),
+        ("Sampling, 400 sweeps", api.sample, api.BayesSettings(sweeps=400)),
+    ):
+        (one, _, first), (two, spent, second) = (run(*how, count) for count in (1, 2))
+        show(job, one, two, one / two, spent / two, first == second)
 
 
 ROWS = {

@@ -24,11 +24,19 @@ _INT32 = ir.IntType(32)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
-    """A zeroed array that starts on a cache line, so that no vector straddles two."""
+    """A zeroed array on cache lines of its own, so that no vector straddles two. Threads also slow
+    each other when one writes to a line that another uses."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
+    raw = np.zeros(size + 2 * 64, np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def aligned(values: np.ndarray) -> np.ndarray:
+    """A copy, placed as by `aligned_zeros`."""
+    copy = aligned_zeros(values.shape, values.dtype)
+    copy[...] = values
+    return copy
 
 
 class Lanes(types.Type):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cladebench.compiled.lanes import aligned
 from cladebench.core.constraints import Constraint, random_tree
 from cladebench.engines.bayes.gamma import rate_table
 from cladebench.engines.bayes.settings import BayesSettings
@@ -107,4 +108,5 @@ def new_run(
     powers = 1 / (1 + settings.heat * np.arange(count))
     stream = np.array([seed], np.uint64)
     windows, changes = np.ones((count, 3)), np.ones((count, patterns), np.float32)
-    return Run(np.array(links), np.array(edges), lengths, chains, powers, windows, stream, changes)
+    state = np.array(links), np.array(edges), lengths, chains, powers, windows, stream, changes
+    return Run(*map(aligned, state))

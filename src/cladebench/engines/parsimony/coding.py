@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cladebench.compiled.lanes import aligned_zeros
+from cladebench.compiled.lanes import aligned
 from cladebench.core.characters import (
     binary_columns,
     observed_states,
@@ -193,14 +193,12 @@ class Columns:
     def _with_costs(self, tips: np.ndarray) -> tuple[CostLayout, np.ndarray]:
         """Add the costs of the characters with step matrices to the tips' rows."""
         sizes, tables, vectors = cost_vectors(self.step_cells, self.step_matrices)
-        aligned = aligned_zeros(tables.shape, np.int32)
-        aligned[:] = tables
         tips = np.pad(tips, ((0, 0), (0, -tips.shape[1] % GROUP_WORDS)))
         bends = 1 / self.concavities[len(self.span) :]
         layout = CostLayout(
             start=tips.shape[1],
             sizes=sizes,
-            tables=aligned,
+            tables=aligned(tables),
             units=np.array([1 / each.scale for each in self.step_matrices], float),
             slopes=self.criterion.first_step * (1 + bends),
             bends=bends,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cladebench.compiled.jit import inline
-from cladebench.compiled.lanes import aligned_zeros
+from cladebench.compiled.lanes import aligned, aligned_zeros
 from cladebench.core.tree import Tree
 from cladebench.engines.parsimony.coding import Problem
 from cladebench.engines.parsimony.rows import PLANE
@@ -100,8 +100,8 @@ def new_work(problem: Problem, seed: int = 0, tips: int | None = None) -> Work:
     history = np.zeros(((EDGE + 1) * nodes, 3), np.int64)
     history[:, VERSION] = -1 - np.arange(len(history))
     return Work(
-        stream=np.array([seed], np.uint64),
-        status=np.zeros(1, STATUS),
+        stream=aligned(np.array([seed], np.uint64)),
+        status=aligned_zeros((1,), STATUS),
         tree=np.zeros((3, nodes), np.uint32),
         order=np.zeros(nodes, np.uint32),
         position=np.zeros(nodes, np.uint32),
