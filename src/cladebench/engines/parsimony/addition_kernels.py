@@ -10,13 +10,14 @@ from cladebench.engines.parsimony.anneal_kernels import anneal
 from cladebench.engines.parsimony.coding import Coded
 from cladebench.engines.parsimony.neighbour_kernels import cheapest_removals
 from cladebench.engines.parsimony.screen_kernels import settle
-from cladebench.engines.parsimony.tbr_kernels import add_taxa, climb, is_peak, tree_hash
+from cladebench.engines.parsimony.tbr_kernels import climb, is_peak, tree_hash
 from cladebench.engines.parsimony.tree_kernels import (
     copy_tree,
     export_tree,
     hash_clades,
     tip_count,
 )
+from cladebench.engines.parsimony.wagner_kernels import add_taxa
 from cladebench.engines.parsimony.workspace import TIE, Work
 
 

@@ -9,7 +9,7 @@ from cladebench.engines.parsimony.anneal_kernels import anneal
 from cladebench.engines.parsimony.coding import Coded
 from cladebench.engines.parsimony.screen_kernels import settle
 from cladebench.engines.parsimony.set_kernels import refresh, rescore
-from cladebench.engines.parsimony.tbr_kernels import add_taxa, climb, tree_hash
+from cladebench.engines.parsimony.tbr_kernels import climb, tree_hash
 from cladebench.engines.parsimony.tree_kernels import (
     copy_tree,
     hash_clades,
@@ -17,6 +17,7 @@ from cladebench.engines.parsimony.tree_kernels import (
     set_children,
     tip_count,
 )
+from cladebench.engines.parsimony.wagner_kernels import add_taxa
 from cladebench.engines.parsimony.workspace import LEFT, RIGHT, TIE, Fusion, Work
 
 _SHARES = 0.3, 0.15  # of characters that the ratchet drops, and that it doubles, by turns
