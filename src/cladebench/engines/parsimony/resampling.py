@@ -30,17 +30,16 @@ MOST_STORED = 5000  # replicates whose trees are kept, for the supports of a red
 
 # Support depends on how many tied trees a replicate finds, so the search should be neither weaker
 # nor stronger than TNT's, which swaps on every addition. These give the values that it does.
-_TOURS = 1
 _LEAST_CLIMBING = 0.3  # the share of additions that go on to TBR
-# That share times the taxa, if it is more. Ties are commoner under equal weights.
-_CLIMBING_TAXA, _IMPLIED_CLIMBING_TAXA = 25, 9
+# The tours of each addition; and that share times the taxa, if it is more.
+_UNDER_EQUAL_WEIGHTS = 1, 25
+_UNDER_IMPLIED_WEIGHTS = 2, 9  # where ties are rarer
 
 
 def _round(problem: Problem, additions: int) -> Round:
-    taxa = _IMPLIED_CLIMBING_TAXA if problem.coded.implied else _CLIMBING_TAXA
-    share = taxa / len(problem.tips)
-    climbs = max(round(additions * max(share, _LEAST_CLIMBING)), 1)
-    return Round(_TOURS, 0.0, climbs, np.empty(additions))
+    tours, taxa = _UNDER_IMPLIED_WEIGHTS if problem.coded.implied else _UNDER_EQUAL_WEIGHTS
+    climbs = round(additions * max(taxa / len(problem.tips), _LEAST_CLIMBING))
+    return Round(tours, 0.0, max(climbs, 1), np.empty(additions))
 
 
 def multipliers(kind: Resampling, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
