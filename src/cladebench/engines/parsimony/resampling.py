@@ -30,16 +30,14 @@ MOST_STORED = 5000  # replicates whose trees are kept, for the supports of a red
 
 # Support depends on how many tied trees a replicate finds, so the search should be neither weaker
 # nor stronger than TNT's, which swaps on every addition. These give the values that it does.
-_LEAST_CLIMBING = 0.3  # the share of additions that go on to TBR
-# The tours of each addition, and the taxa up to which all go on. The share falls as their square.
-_UNDER_EQUAL_WEIGHTS = 1, 42
-_UNDER_IMPLIED_WEIGHTS = 2, 14  # where ties are rarer
+_TOURS = 1
+_CLIMBING_TAXA = 42  # up to which every addition goes on to TBR; the share falls as their square
+_LEAST_CLIMBING = 0.3
 
 
 def _round(problem: Problem, additions: int) -> Round:
-    tours, taxa = _UNDER_IMPLIED_WEIGHTS if problem.coded.implied else _UNDER_EQUAL_WEIGHTS
-    climbs = round(additions * max((taxa / len(problem.tips)) ** 2, _LEAST_CLIMBING))
-    return Round(tours, 0.0, max(climbs, 1), np.empty(additions))
+    share = max((_CLIMBING_TAXA / len(problem.tips)) ** 2, _LEAST_CLIMBING)
+    return Round(_TOURS, 0.0, max(round(additions * share), 1), np.empty(additions))
 
 
 def multipliers(kind: Resampling, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
