@@ -28,9 +28,10 @@ from cladebench.engines.parsimony.challenges import checked
 from cladebench.engines.parsimony.coding import Columns
 from cladebench.engines.parsimony.neighbour_kernels import bound_splits, rearrange
 from cladebench.engines.parsimony.scoring import Fit, character_steps
-from cladebench.engines.parsimony.search import Searcher, Ties, all_ties, as_forest
+from cladebench.engines.parsimony.search import Searcher, as_forest
 from cladebench.engines.parsimony.synapomorphies import synapomorphies
 from cladebench.engines.parsimony.tables import parsimony_tables
+from cladebench.engines.parsimony.ties import Ties, all_ties
 from cladebench.engines.parsimony.workspace import kernel_tree
 from cladebench.engines.protocol import Task
 from cladebench.engines.registry import engine_for

@@ -11,7 +11,8 @@ from cladebench.core.work import in_order, progress
 from cladebench.engines.parsimony.coding import Problem
 from cladebench.engines.parsimony.neighbour_kernels import bound_splits, rearrange
 from cladebench.engines.parsimony.rows import PLANE
-from cladebench.engines.parsimony.search import LARGE, Found, Searcher, Ties, as_forest
+from cladebench.engines.parsimony.search import LARGE, Found, Searcher, as_forest
+from cladebench.engines.parsimony.ties import Ties
 from cladebench.engines.parsimony.workspace import DOWN, TIE, note_new_tips
 
 _TREES_TO_BOUND = 10  # optimal trees whose TBR neighbours give the first rivals
@@ -47,7 +48,7 @@ class Rivals:
 
     Splits are those of the set of taxa `remaining`, if that is given: the others may go anywhere.
     `floors` has the least support that some splits are known to have, at which a search can stop.
-    `difficulty` is how many attempts the search for the optimal trees made for each hit.
+    The more `attempts` the search for the optimal trees made for its `hits`, the longer these are.
     """
 
     def __init__(
@@ -56,14 +57,15 @@ class Rivals:
         forbidding: Problem,
         seed: int,
         threads: int,
+        attempts: int,
+        hits: int,
         remaining: int | None = None,
         floors: Mapping[int, float] | None = None,
-        difficulty: float = 1,
     ) -> None:
         self.searcher = searcher
         self.taxa, self.floors = remaining or (1 << searcher.n) - 1, floors or {}
         self.forbidder = Searcher(forbidding)
-        self.difficulty = min(difficulty, _MOST_DIFFICULTY)
+        self.difficulty = min(attempts / max(hits, 1), _MOST_DIFFICULTY)
         self.seed = seed
         self.threads = threads
         self._agreed: dict[int, float] = {}  # by split, a score that independent searches reached

@@ -163,6 +163,7 @@ def collect_ties(
     score: float,
     collapse: bool,
     effort: int,
+    known: int,
     trees: np.ndarray,
     supported: np.ndarray,
     seen: np.ndarray,
@@ -172,12 +173,14 @@ def collect_ties(
 
     Trees count as the same if they are once collapsed. If a better tree turns up, the outcome is
     IMPROVED and it is in `trial.tree`. It is CUT_SHORT if `trees` fills, or after `effort` ties.
+    known: how many of `trees` an earlier call found and swapped on, with these same arrays.
     starts: uint32 (starts, 3, N). trees: uint32 (capacity, 3, N). supported: bool (capacity, N).
-    seen: zeroed uint64 (a power of two, above capacity). recent: zeroed uint64, of any length.
+    seen: uint64 (a power of two, above capacity). recent: uint64, of any length. Both start as 0.
     """
     coded, work, trial = by_reference(coded), by_reference(work), by_reference(trial)
     margin = TIE * (1 + RELATIVE_TIE * score)
-    count = swapped = started = cut = found = move = 0
+    count = swapped = known
+    started = cut = found = move = 0
     while count < len(trees) and effort:
         if started < len(starts):
             copy_tree(trial.tree, starts[started])

@@ -16,22 +16,19 @@ from cladebench.core.support import BREMER, Support
 from cladebench.core.work import progress
 from cladebench.engines.parsimony.bremer import Rivals, stand_in
 from cladebench.engines.parsimony.coding import Columns
+from cladebench.engines.parsimony.islands import on_all_islands
 from cladebench.engines.parsimony.resampling import resampled_supports
 from cladebench.engines.parsimony.scoring import Fit, score_summary
 from cladebench.engines.parsimony.search import (
     Best,
     Found,
     Searcher,
-    Ties,
-    all_ties,
     as_forest,
     best_so_far,
-    supported_edges,
 )
 from cladebench.engines.parsimony.settings import ParsimonySettings
+from cladebench.engines.parsimony.ties import Ties, all_ties, supported_edges
 from cladebench.engines.parsimony.workspace import TIE
-
-_MORE_SCOUTING = 5  # times the first round, once the optimal trees are seen to differ
 
 
 def _strict_splits(searcher: Searcher, taxa: Sequence[str], ties: Ties) -> list[int]:
@@ -59,13 +56,10 @@ class _Optimum:
 def _explore(
     finder: Rivals, best: Best, taxa: Sequence[str], settings: ParsimonySettings, seed: int
 ) -> _Optimum | np.ndarray:
-    """Look for every island of optimal trees. Returns a better tree instead, if one turns up."""
+    """The optimal trees with their groups' rivals; or a better tree, if one turns up."""
     searcher = finder.searcher
-    starts = best.trees + searcher.scout(derive_seed(seed, "scout"), best, 1)
-    seen = SplitTable.of(as_forest(searcher.work, taxa, np.array(starts))[0])
-    if len(seen.origins) > len(taxa) - 3:  # the trees differ, so more islands are likely
-        starts += searcher.scout(derive_seed(seed, "scout again"), best, _MORE_SCOUTING)
-    while isinstance(ties := all_ties(searcher, starts, best.score, settings.max_trees), Ties):
+    ties, starts = on_all_islands(searcher, best, settings, seed, finder.threads)
+    while isinstance(ties, Ties):
         splits = _strict_splits(searcher, taxa, ties)
         thorough = BREMER.name in settings.support
         if len(ties.trees) == 1 and ties.complete and not thorough:
@@ -77,6 +71,7 @@ def _explore(
         if not optimum.tied() or not ties.complete:
             return optimum
         starts += optimum.tied()
+        ties = all_ties(searcher, starts, best.score, settings.max_trees)
     return ties
 
 
@@ -96,12 +91,10 @@ def search(
             bar.set_postfix_str(f"{best.hits} of {settings.hits} hits", refresh=False)
             bar.update()
     forbidding = columns.problem([stand_in(matrix.n_taxa), *constraints])
-    finder = Rivals(
-        searcher, forbidding, seed, threads, difficulty=best.attempts / max(best.hits, 1)
-    )
+    finder = Rivals(searcher, forbidding, seed, threads, best.attempts, best.hits)
     while not isinstance(optimum := _explore(finder, best, matrix.taxa, settings, seed), _Optimum):
         better = searcher.improve(derive_seed(seed, "again"), optimum, searcher.patience)
-        best = replace(best, score=better.score, trees=[better.tree], hits=0)
+        best = replace(best, score=better.score, finds=[better.trees], hits=0)
 
     ties, rivals = optimum.ties, optimum.rivals
     splits = [s for s in optimum.splits if s not in rivals or rivals[s].score > best.score + TIE]

@@ -23,11 +23,9 @@ from cladebench.engines.parsimony.coding import Columns, Problem
 from cladebench.engines.parsimony.search import (
     Found,
     Searcher,
-    Ties,
-    all_ties,
     as_forest,
-    supported_edges,
 )
+from cladebench.engines.parsimony.ties import Ties, all_ties, supported_edges
 from cladebench.engines.parsimony.walk_kernels import Seen, measure, sift, walk
 from cladebench.engines.parsimony.workspace import LEFT, TIE, kernel_tree, new_work
 from cladebench.engines.protocol import Task

@@ -26,8 +26,9 @@ from cladebench.engines.parsimony.resampling import (
     replicate_weights,
     resampled_supports,
 )
-from cladebench.engines.parsimony.search import Searcher, Ties
+from cladebench.engines.parsimony.search import Searcher
 from cladebench.engines.parsimony.settings import ParsimonySettings, Resampling
+from cladebench.engines.parsimony.ties import Ties
 from cladebench.engines.parsimony.workspace import TIE, kernel_tree, new_work
 from cladebench.engines.protocol import Task
 
@@ -82,8 +83,8 @@ def _bremer(
     floors = _floors(analysis, splits, remaining, float(columns.has_whole_scores))
     forbidding = columns.problem([stand_in(task.matrix.n_taxa), *task.constraints])
     assert isinstance(analysis.facts, SearchSummary)
-    difficulty = (analysis.facts.attempts or 1) / (analysis.facts.hits or 1)
-    finder = Rivals(searcher, forbidding, task.seed, task.threads, remaining, floors, difficulty)
+    effort = analysis.facts.attempts or 1, analysis.facts.hits or 0
+    finder = Rivals(searcher, forbidding, task.seed, task.threads, *effort, remaining, floors)
     rivals = finder.find(ties, splits, thorough=True)
     if len(rivals) < len(splits) or any(r.score < ties.score - TIE for r in rivals.values()):
         warn_incomplete(BEATEN)

@@ -13,12 +13,7 @@ from cladebench.core.work import in_order
 from cladebench.engines.parsimony.addition_kernels import Round
 from cladebench.engines.parsimony.additions import best_of_rounds
 from cladebench.engines.parsimony.coding import Problem
-from cladebench.engines.parsimony.neighbour_kernels import (
-    COMPLETE,
-    IMPROVED,
-    collect_ties,
-    export_trees,
-)
+from cladebench.engines.parsimony.neighbour_kernels import export_trees
 from cladebench.engines.parsimony.search_kernels import improve
 from cladebench.engines.parsimony.sector_kernels import open_sector, put_back
 from cladebench.engines.parsimony.workspace import (
@@ -50,11 +45,6 @@ _LEAST_SCOUTS = 4
 _MOST_SCOUTS = 60
 _SCOUT_TOURS, _SCOUT_WARMTH = 3, 0.2
 
-_TIES_PER_TREE = 100  # equally good rearrangements to look at, for each tree that may be kept
-_LEAST_TIES = 10_000  # however few trees may be kept
-_RECENT_TIES = 4096  # binary trees to remember, since several moves lead to each
-_SLOTS_PER_TREE = 4  # at least, in the hash table of trees seen, so that it stays sparse
-
 
 @dataclass(frozen=True, eq=False)
 class Found:
@@ -63,6 +53,10 @@ class Found:
     tree: np.ndarray
     score: float
     others: Sequence[np.ndarray] = ()  # with the same score, met on the way
+
+    @property
+    def trees(self) -> list[np.ndarray]:
+        return [*self.others, self.tree]
 
 
 class Searcher(threading.local):
@@ -116,8 +110,10 @@ class Searcher(threading.local):
         open_sector(coded, work, sector, nodes, node)
         no_donors = np.empty((0, *sector.tree.shape), np.uint32)
         found = self._improve(sector, new_fusion(tips), no_donors, False, patience)
-        put_back(work.tree, found.tree, nodes)
-        return Found(work.tree.copy(), found.score)
+        whole = [work.tree.copy() for _ in found.trees]
+        for tree, part in zip(whole, found.trees, strict=True):
+            put_back(tree, part, nodes)
+        return Found(whole.pop(), found.score, whole)
 
     def improve_region(self, seed: int, start: np.ndarray, node: int) -> Found:
         """Search a large sector round a node, and then the whole tree by TBR."""
@@ -149,12 +145,16 @@ class Searcher(threading.local):
 
 @dataclass(frozen=True, eq=False)
 class Best:
-    """The best score so far, the trees that have it, and how many attempts got there unaided."""
+    """The best score so far, each attempt's trees that have it, and how many got there unaided."""
 
     score: float
-    trees: list[np.ndarray]
+    finds: list[list[np.ndarray]]
     hits: int
     attempts: int
+
+    @property
+    def trees(self) -> list[np.ndarray]:
+        return [tree for trees in self.finds for tree in trees]
 
 
 def best_so_far(searcher: Searcher, hits: int, seed: int, threads: int = 1) -> Iterator[Best]:
@@ -175,11 +175,10 @@ def best_so_far(searcher: Searcher, hits: int, seed: int, threads: int = 1) -> I
             fusing = derive_seed(seed, "fuse", number)
             patience = searcher.patience // _FUSING_PATIENCE_DIVISOR
             found = searcher.improve(fusing, best.trees[-1], patience, [found.tree])
-        trees = [*found.others, found.tree]
         if found.score < best.score - TIE:
-            best = Best(found.score, trees, int(unaided), number)
+            best = Best(found.score, [found.trees], int(unaided), number)
         else:
-            best = Best(best.score, best.trees + trees, best.hits + unaided, number)
+            best = Best(best.score, [*best.finds, found.trees], best.hits + unaided, number)
         yield best
         if best.hits >= hits:
             return
@@ -191,49 +190,3 @@ def as_forest(work: Work, taxa: Sequence[str], trees: np.ndarray) -> tuple[Fores
     numbers = np.zeros(parents.shape, np.uint32)
     export_trees(work, np.ascontiguousarray(trees), parents, numbers)
     return Forest(tuple(taxa), parents), numbers
-
-
-@dataclass(frozen=True, eq=False)
-class Ties:
-    """Equally good trees, distinct once collapsed.
-
-    trees: uint32 (trees, 3, N). supported: bool (trees, N), the edges that do not collapse.
-    """
-
-    trees: np.ndarray
-    supported: np.ndarray
-    score: float
-    complete: bool
-
-
-def supported_edges(work: Work, taxa: Sequence[str], ties: Ties) -> tuple[Forest, np.ndarray]:
-    """Ties as a forest, and bool (trees, n - 3): its inner edges that do not collapse."""
-    forest, numbers = as_forest(work, taxa, ties.trees)
-    kept = np.zeros(numbers.shape, bool)
-    np.put_along_axis(kept, numbers.astype(int), ties.supported, axis=1)
-    return forest, kept[:, len(taxa) : -1]
-
-
-def all_ties(
-    searcher: Searcher, starts: Sequence[np.ndarray], score: float, most: int, collapse: bool = True
-) -> Ties | np.ndarray:
-    """Every tree that TBR reaches from `starts` at no cost; or a better tree, if it meets one.
-
-    An edge collapses when its minimum length is zero, as in TNT. That test is not made where it
-    could mislead (under forbidden splits); keeping binary trees gives the same consensus.
-    """
-    coded, work = searcher.problem.coded, searcher.work
-    trial = new_work(searcher.problem)
-    collapse &= bool(coded.required.all())
-    trees = np.empty((most + 1, *work.tree.shape), np.uint32)
-    supported = np.empty((most + 1, work.tree.shape[1]), bool)
-    seen = np.zeros(_SLOTS_PER_TREE << most.bit_length(), np.uint64)
-    effort = max(_TIES_PER_TREE * most, _LEAST_TIES) + len(starts)
-    scratch = seen, np.zeros(_RECENT_TIES, np.uint64)
-    count, outcome = collect_ties(
-        coded, work, trial, np.array(starts), score, collapse, effort, trees, supported, *scratch
-    )
-    if outcome == IMPROVED:
-        return trial.tree
-    count = min(count, most)
-    return Ties(trees[:count], supported[:count], score, outcome == COMPLETE)
