@@ -24,22 +24,27 @@ from cladebench.engines.parsimony.workspace import TIE, Work
 class Round(NamedTuple):
     """Random additions, of which each is annealed, and the best then climb by TBR."""
 
+    additions: int
     tours: int  # and `warmth`: as for `anneal`
     warmth: float
     climbs: int  # how many climb, besides any that are already as good as those become
-    scores: np.ndarray  # float64 (additions), scratch
 
 
 @inline
 def _best_additions(
-    coded: Coded, work: Work, plan: Round, fallback: np.ndarray, trees: np.ndarray
-) -> int:
-    """Make a round of additions, and leave its distinct best trees first. Returns how many.
+    coded: Coded,
+    work: Work,
+    plan: Round,
+    fallback: np.ndarray,
+    trees: np.ndarray,
+    scores: np.ndarray,
+) -> tuple[int, float]:
+    """Make a round of additions, and put its distinct best trees first. Returns their number and
+    score.
 
     fallback: a tree that meets the constraints, for an addition that does not.
-    trees: uint32 (additions, 3, N). Their score is left first in `plan.scores`.
+    trees: uint32 (additions, 3, N). scores: float64 (additions), scratch.
     """
-    scores = plan.scores
     for index in range(len(trees)):
         add_taxa(coded, work)
         scores[index] = anneal(coded, work, plan.tours, plan.warmth, 0.0)
@@ -68,8 +73,7 @@ def _best_additions(
         if score <= best + TIE:
             copy_tree(trees[count], work.tree)
             count += 1
-    scores[0] = best
-    return count
+    return count, best
 
 
 @kernel
@@ -81,6 +85,8 @@ def make_rounds(
     fallback: np.ndarray,
     trees: np.ndarray,
     counts: np.ndarray,
+    best: np.ndarray,
+    scores: np.ndarray,
     first: np.ndarray,
     costs: np.ndarray,
     ways: np.ndarray,
@@ -90,8 +96,9 @@ def make_rounds(
     """Make a round under each row of `weights`, and mark the splits that all its best trees have.
 
     A split that an equally good TBR move removes from one of them is not marked.
-    trees: uint32 (replicates, additions, 3, N) receives those trees, and int64 `counts` how many.
-    fallback: as for `_best_additions`.
+    trees: uint32 (replicates, additions, 3, N) receives those trees, int64 `counts` how many, and
+        float64 `best` their score.
+    fallback, scores: as for `_best_additions`.
     first: uint64 (N), scratch for the hashes of the first one's clades.
     costs, ways: scratch, as for `cheapest_removals`.
     parents: int32 (replicates, N), receives a best tree. kept: bool (replicates, N), its marks.
@@ -103,7 +110,9 @@ def make_rounds(
         for character in range(len(work.weights)):
             work.weights[character] = weights[replicate, character]
         marks, tied = kept[replicate], trees[replicate]
-        counts[replicate] = _best_additions(coded, work, plan, fallback, tied)
+        counts[replicate], best[replicate] = _best_additions(
+            coded, work, plan, fallback, tied, scores
+        )
         for index in range(counts[replicate]):
             copy_tree(work.tree, tied[index])
             settle(coded, work)

@@ -14,6 +14,7 @@ class Rounds(NamedTuple):
 
     trees: np.ndarray
     counts: np.ndarray
+    scores: np.ndarray
     parents: np.ndarray
     kept: np.ndarray
 
@@ -22,9 +23,10 @@ def best_of_rounds(
     coded: Coded, work: Work, plan: Round, weights: np.ndarray, fallback: np.ndarray
 ) -> Rounds:
     """`weights` has a row for each round. `fallback` is a tree that meets the constraints."""
-    count, additions, nodes = len(weights), len(plan.scores), fallback.shape[1]
+    count, additions, nodes = len(weights), plan.additions, fallback.shape[1]
     trees, counts = np.empty((count, additions, 3, nodes), np.uint32), np.empty(count, np.int64)
-    scratch = np.empty(nodes, np.uint64), np.empty(nodes), np.empty((nodes, 3), np.uint32)
+    best, scores = np.empty(count), np.empty(additions)
+    scratch = scores, np.empty(nodes, np.uint64), np.empty(nodes), np.empty((nodes, 3), np.uint32)
     parents, kept = np.empty((count, nodes), np.int32), np.zeros((count, nodes), bool)
-    make_rounds(coded, work, plan, weights, fallback, trees, counts, *scratch, parents, kept)
-    return Rounds(trees[np.arange(additions) < counts[:, None]], counts, parents, kept)
+    make_rounds(coded, work, plan, weights, fallback, trees, counts, best, *scratch, parents, kept)
+    return Rounds(trees[np.arange(additions) < counts[:, None]], counts, best, parents, kept)

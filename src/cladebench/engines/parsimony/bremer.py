@@ -1,6 +1,8 @@
 """The best tree without each split, by searches that forbid it."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
+from math import ceil
 
 import numpy as np
 
@@ -22,8 +24,11 @@ _WEAK = 2  # steps: a group that loses more nearby has seldom a tie further afie
 
 # Sectors round a group are searched, each on another optimal tree. These are their numbers of tips.
 _ONE_SECTOR = (36,)  # when every optimal tree seems to be known
-_SMALL_SECTORS = (36,) * 4  # before the searches of the whole tree below
-_ALL_SECTORS = 36, 36, 72, 36, 36, 72, 36, 72
+_TWO_SECTORS = 36, 36  # when the trees were capped
+_SMALL_SECTORS = (36,) * 4  # for support, before the searches of the whole tree below
+_ALL_SECTORS = 36, 36, 72, 36, 36, 72, 36, 72  # for support, in place of those on a large tree
+_FREE_SECTORS = 36, 36, 36, 36, 72  # by turns, for roaming
+_FREE_SECTORS_PER_HIT = 0.5
 _SECTOR_PATIENCE = 8
 _TAXA_PER_SECTOR_TURN = 8  # so that a small tree, which is its own sector, has less
 
@@ -127,9 +132,11 @@ class Rivals:
     def _better(self, best: Found, found: Found) -> Found:
         return found if self.forbidder.is_allowed(found) and found.score < best.score else best
 
-    def _near(self, split: int, ties: Ties, seed: int, tips: int, patience: int) -> Found:
+    def _near(
+        self, searcher: Searcher, split: int, ties: Ties, seed: int, tips: int, patience: int
+    ) -> Found:
         """Search the sector round a group on one of the optimal trees."""
-        searcher, optimal = self.forbidder, ties.trees[seed % len(ties.trees)]
+        optimal = ties.trees[seed % len(ties.trees)]
         if not searcher.is_worth_dividing(tips):
             return searcher.improve(seed, optimal, patience)
         node = self._node_splits(optimal).index(split, searcher.n)
@@ -147,8 +154,11 @@ class Rivals:
             sectors = _SMALL_SECTORS
         elif not thorough and ties.complete:
             sectors, patience = _ONE_SECTOR, patience if self._is_weak(best, ties) else 1
+        elif not thorough:
+            sectors = _TWO_SECTORS
         for turn, tips in enumerate(sectors):
-            found = self._near(split, ties, derive_seed(seed, "near", turn), tips, patience)
+            own = derive_seed(seed, "near", turn)
+            found = self._near(searcher, split, ties, own, tips, patience)
             best = self._better(best, found)
             if self._is_lowest(split, best, ties):
                 return best
@@ -209,3 +219,31 @@ class Rivals:
                             rivals[lacked] = found
                 bar.update()
         return rivals
+
+    def roam(self, ties: Ties, rivals: Mapping[int, Found], hits: int) -> dict[int, Found]:
+        """Optimal trees that lack groups, from searches round each weak one that forbid nothing.
+
+        A search that forbids a group mostly settles next to the known trees. A free one is as
+        likely to reach a distant island, and it tests every group in its sector at once.
+        A better tree ends the roaming, and is then the only one returned.
+        """
+        standing = {s for s, rival in rivals.items() if not self._is_lowest(s, rival, ties)}
+        weak = sorted(s for s in standing if self._is_weak(rivals[s], ties))
+        sectors = list(product(range(ceil(_FREE_SECTORS_PER_HIT * hits)), weak))
+
+        def search(sector: tuple[int, int]) -> Found:
+            turn, split = sector
+            seed = derive_seed(self.seed, "roam", f"{split:x}", turn)
+            tips = _FREE_SECTORS[turn % len(_FREE_SECTORS)]
+            return self._near(self.searcher, split, ties, seed, tips, _SECTOR_PATIENCE)
+
+        tied: dict[int, Found] = {}
+        with progress("Searching round each weak group", "sectors", len(sectors)) as bar:
+            for found in in_order(search, sectors, self.threads):
+                if found.score < ties.score - TIE:
+                    return {weak[0]: found}
+                for tree in {tree.tobytes(): tree for tree in found.trees}.values():
+                    lacked = standing.difference(self._node_splits(tree), tied)
+                    tied |= dict.fromkeys(lacked, Found(tree, found.score))
+                bar.update()
+        return tied

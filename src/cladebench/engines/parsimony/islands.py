@@ -31,7 +31,7 @@ def _scouted(searcher: Searcher, best: Best, seed: int) -> Trees:
 
 
 def _further(searcher: Searcher, best: Best, hits: int, seed: int, threads: int) -> Iterator[Trees]:
-    """For each further attempt, its trees if they are as good as the best."""
+    """For each further attempt, with a round of scouting, the trees that match the best score."""
 
     def attempt(number: int) -> Trees:
         found = searcher.attempt(derive_seed(seed, "island", number))
@@ -47,8 +47,8 @@ def on_all_islands(
 ) -> tuple[Ties | np.ndarray, Trees]:
     """The optimal trees, or a better tree if one turns up; and trees that lead to all of those.
 
-    Where islands are many, some are seldom reached. So attempts go on until their number is that of
-    the attempts that found a new island, times the number made when the last of them did.
+    Where islands are many, some are seldom reached. So if f attempts found a new island, and the
+    last of them was number m, they go on to number (f - 1) m.
     """
     made = [*best.finds, _scouted(searcher, best, seed)]
     starts = [tree for trees in made for tree in trees]

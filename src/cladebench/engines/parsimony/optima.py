@@ -64,7 +64,10 @@ def _explore(
         thorough = BREMER.name in settings.support
         if len(ties.trees) == 1 and ties.complete and not thorough:
             return _Optimum(ties, splits, {})
-        optimum = _Optimum(ties, splits, finder.find(ties, splits, thorough))
+        rivals = finder.find(ties, splits, thorough)
+        if not ties.complete:
+            rivals |= finder.roam(ties, rivals, settings.hits)
+        optimum = _Optimum(ties, splits, rivals)
         for rival in optimum.rivals.values():
             if rival.score < best.score - TIE:
                 return rival.tree

@@ -21,6 +21,7 @@ from cladebench.core.support import MAJORITY, TREE_SHARE
 from cladebench.core.tree import Forest
 from cladebench.engines.parsimony.coding import Columns, Problem
 from cladebench.engines.parsimony.search import (
+    LARGE,
     Found,
     Searcher,
     as_forest,
@@ -38,6 +39,7 @@ _NEWS_PER_WALK = 100  # trees; a walk that finds so many stops, and others go on
 _PATTERNS = 64  # recorded for a change; one that holds on every tree has only a few
 _QUICK_PATIENCE = 4  # turns without gain: enough to get back to a nearby island
 _LONG_PATIENCE = 10  # and to find a distant one
+_REGION_TIPS, _REGION_PATIENCE = 200, 15  # the part of a very large tree searched for one group
 _FRESH_TAXA = 100  # additions times taxa: on a small tree, a challenge also starts afresh
 BEATEN = "a better tree turned up while the optimal ones were being checked"
 
@@ -158,11 +160,13 @@ class Plateau:
         start: an optimal tree that has the group.
         """
         searcher = Searcher(self._problem(replace(group, required=False)))
-        patience = searcher.brief + _LONG_PATIENCE if thorough else _QUICK_PATIENCE
+        longer = 2 * searcher.patience * LARGE // max(searcher.n, LARGE)
+        patience = _LONG_PATIENCE + longer if thorough else _QUICK_PATIENCE
         for turn, tree in enumerate(self._starts(start)):
-            if searcher.has_regions:
+            if searcher.is_worth_dividing(_REGION_TIPS):
                 node = next(n for n, side in self._inner_splits(start) if group.shown_by(side))
-                found = searcher.improve_region(seed, start, node)
+                near = searcher.improve_near(seed, start, node, _REGION_TIPS, _REGION_PATIENCE)
+                found = searcher.improve(seed, near.tree)
             else:
                 found = searcher.improve(derive_seed(seed, turn), tree, patience)
             if searcher.is_allowed(found) and self._tied(found):

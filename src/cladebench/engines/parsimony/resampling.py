@@ -37,7 +37,7 @@ _LEAST_CLIMBING = 0.3
 
 def _round(problem: Problem, additions: int) -> Round:
     share = max((_CLIMBING_TAXA / len(problem.tips)) ** 2, _LEAST_CLIMBING)
-    return Round(_TOURS, 0.0, max(round(additions * share), 1), np.empty(additions))
+    return Round(additions, _TOURS, 0.0, max(round(additions * share), 1))
 
 
 def multipliers(kind: Resampling, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:

@@ -26,14 +26,12 @@ from cladebench.engines.parsimony.workspace import (
 )
 
 LARGE = 150  # taxa, beyond which searching the whole tree for every group takes too long
-_REGION_TIPS = 200  # the part of a very large tree that is searched for one group
-_WORTH_DIVIDING = 1.25  # how many times larger than a sector or region a tree must be to use one
+_WORTH_DIVIDING = 1.25  # how many times larger than a sector a tree must be to use one
 
 # Patience is how many turns in a row may gain nothing.
 _TURNS_PER_TAXON, _FREE_TAXA = 0.4, 14  # for each taxon beyond so many
 _LEAST_PATIENCE = 3
 _MOST_PATIENCE = 30
-_REGION_PATIENCE = 15
 _FUSING_PATIENCE_DIVISOR = 8  # a tree that is fused with the best one needs less
 
 _MOST_TIED = 64  # trees that one search hands on
@@ -69,8 +67,6 @@ class Searcher(threading.local):
         self.fusion = new_fusion(n)
         turns = int(_TURNS_PER_TAXON * (n - _FREE_TAXA))
         self.patience = min(max(_LEAST_PATIENCE, turns), _MOST_PATIENCE)
-        self.brief = 2 * self.patience * LARGE // max(n, LARGE)  # for searches made once a group
-        self.has_regions = self.is_worth_dividing(_REGION_TIPS)
 
     def is_worth_dividing(self, tips: int) -> bool:
         """Whether a sector of so many tips is much smaller than the tree."""
@@ -115,21 +111,16 @@ class Searcher(threading.local):
             put_back(tree, part, nodes)
         return Found(whole.pop(), found.score, whole)
 
-    def improve_region(self, seed: int, start: np.ndarray, node: int) -> Found:
-        """Search a large sector round a node, and then the whole tree by TBR."""
-        found = self.improve_near(seed, start, node, _REGION_TIPS, _REGION_PATIENCE)
-        return self.improve(seed, found.tree)
-
     def scout(self, seed: int, best: Best, effort: int) -> list[np.ndarray]:
         """The trees that are as good as the best, or better, from a round of random additions.
 
         Unlike longer searches, these do not favour the largest island of optimal trees.
         """
         additions = effort * min(max(_LEAST_SCOUTS, _SCOUTED_TAXA // self.n), _MOST_SCOUTS)
-        plan = Round(_SCOUT_TOURS, _SCOUT_WARMTH, 1, np.empty(additions))
+        plan = Round(additions, _SCOUT_TOURS, _SCOUT_WARMTH, 1)
         self.work.stream[0], weights = seed, self.problem.weights[None]
         found = best_of_rounds(self.problem.coded, self.work, plan, weights, best.trees[0])
-        return list(found.trees) if plan.scores[0] <= best.score + TIE else []
+        return list(found.trees) if found.scores[0] <= best.score + TIE else []
 
     def is_allowed(self, found: Found) -> bool:
         return found.score < self.problem.coded.penalty
