@@ -16,9 +16,9 @@ from cladebench.core.names import listing
 from cladebench.core.splits import meeting
 from cladebench.core.support import MAJORITY, POSTERIOR
 from cladebench.core.tree import Forest, compatible, evenly_spaced, members, renumbered
-from cladebench.engines.parsimony.challenges import GroupChallenger
 from cladebench.engines.protocol import Engine, Task
 from cladebench.models.criterion import Criterion
+lazy from cladebench.engines.parsimony.challenges import GroupChallenger
 
 LEAST_GAIN = 2  # groups, net of those that go with the taxa: one is not worth a second tree
 LIKELY_PLACE = 0.05  # of a sample: a wildcard is shown wherever it is in at least this share

@@ -10,13 +10,13 @@ from cladebench.core.matrix import Matrix
 from cladebench.core.rooting import RootedTree
 from cladebench.core.tree import Forest, members
 from cladebench.diagnosis.posterior_states import posterior_states
-from cladebench.engines.parsimony.challenges import tracing_trees
 from cladebench.engines.parsimony.synapomorphies import stem_states
 from cladebench.engines.protocol import Engine, Task
 from cladebench.models.criterion import Criterion
 from cladebench.models.mk import MkModel
 from cladebench.models.parsimony import ParsimonyCharacters
 from cladebench.tables.table import Row
+lazy from cladebench.engines.parsimony.challenges import tracing_trees
 
 SAMPLES = 1000  # trees that give a probability to within about 2 points
 GAP, UNSEEN = "-", "unseen"

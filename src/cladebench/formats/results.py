@@ -20,7 +20,7 @@ from cladebench.core.support import BREMER
 from cladebench.core.tree import Forest, evenly_spaced, side_without
 from cladebench.formats.samples import read_sample, read_trace
 from cladebench.formats.tables import taxon_list, tsv
-from cladebench.formats.text import read_text
+from cladebench.formats.text import read_bytes
 from cladebench.formats.tree_writers import consensus_nexus, newick_lines
 from cladebench.formats.trees import read_trees
 
@@ -53,7 +53,7 @@ def read_versioned_json(path: Path) -> dict[str, Any]:
     """Read what `versioned_json` wrote, refusing a later format."""
     with concerning(path):
         try:
-            values = json.loads(read_text(path))
+            values = json.loads(read_bytes(path))
             version = values.pop("format_version")
         except ValueError, KeyError, AttributeError, TypeError:
             raise InputError(

@@ -1,5 +1,6 @@
 """Running one of the workflow's jobs: its log, its errors, and a result that appears whole."""
 
+import gc
 import json
 import logging
 import os
@@ -74,6 +75,7 @@ def logged(log_file: str) -> Iterator[None]:
         _logger.addHandler(logging.FileHandler(log_file, "w", "utf-8"))
         yield
         log("done")
+        gc.freeze()  # the process is about to end, and need not look for garbage first
     except KeyboardInterrupt:
         sys.exit("Interrupted.")
     except Exception as error:

@@ -13,7 +13,6 @@ from cladebench.diagnosis import ancestors
 from cladebench.diagnosis.apomorphies import apomorphy_rows, evidence_of
 from cladebench.diagnosis.focal import focal_rows
 from cladebench.diagnosis.placements import placements
-from cladebench.engines.parsimony.places import place_costs
 from cladebench.formats.results import consensus_values, versioned_json
 from cladebench.models.criterion import PLAIN, Criterion
 from cladebench.tables.diagnoses import ANCESTORS, APOMORPHIES, FOCAL, PLACES
@@ -22,6 +21,7 @@ from cladebench.workflow.requests import LoneMatrixRequest, MethodsRequest, Vari
 from cladebench.workflow.runner import working_on
 from cladebench.workflow.stages.loading import LoneMatrix
 from cladebench.workflow.stages.stored_trees import ANCESTRAL_STATES, FOCAL_PLACES
+lazy from cladebench.engines.parsimony.places import place_costs
 
 
 def _ancestral_states(lone: LoneMatrix, out: Path) -> None:
