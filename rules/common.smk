@@ -94,6 +94,9 @@ class Jobs:
     def threads(self, wildcards):
         return self.job(wildcards).threads
 
+    def priority(self, wildcards):
+        return estimates.priority(self.job(wildcards))
+
     def memory(self, wildcards, input, threads, attempt):
         return estimates.megabytes(attempt, self.job(wildcards), input.matrices[0], threads)
 

@@ -12,6 +12,7 @@ rule compile_kernels:
         f"{ROOT}/logs/compiled/{{kernels}}.log",
     benchmark:
         f"{ROOT}/logs/benchmarks/compiled/{{kernels}}.tsv"
+    priority: estimates.FIRST + 1
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,
@@ -35,6 +36,7 @@ rule infer_trees:
         ANALYSES.benchmark
     wildcard_constraints:
         method=any_of(STUDY.plan.engines),
+    priority: ANALYSES.priority
     conda:
         ANALYSES.environment
     threads: ANALYSES.threads
@@ -59,6 +61,7 @@ rule infer_under_hypothesis:
         VARIANTS.log,
     benchmark:
         VARIANTS.benchmark
+    priority: VARIANTS.priority
     conda:
         VARIANTS.environment
     threads: VARIANTS.threads
@@ -85,6 +88,7 @@ rule combine_methods:
         ANALYSES.benchmark
     wildcard_constraints:
         method=any_of(STUDY.plan.study.combinations),
+    priority: estimates.FIRST
     localrule: True
     params:
         request=ANALYSES.request,

@@ -18,6 +18,7 @@ rule prepare_matrices:
         MATRICES.benchmark
     wildcard_constraints:
         dataset=f"(?!(?:{any_of(IMITATIONS)})/)[^/]+",
+    priority: estimates.FIRST
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,

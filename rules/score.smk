@@ -16,6 +16,7 @@ rule score_trees:
         SCORES.log,
     benchmark:
         SCORES.benchmark
+    priority: estimates.FIRST
     localrule: True
     params:
         request=SCORES.request,

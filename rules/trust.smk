@@ -18,6 +18,7 @@ rule fit_generator:
         GENERATORS.log,
     benchmark:
         GENERATORS.benchmark
+    priority: estimates.FIRST
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,
@@ -42,6 +43,7 @@ rule imitate_matrix:
         MATRICES.benchmark
     wildcard_constraints:
         dataset=any_of(IMITATIONS),
+    priority: estimates.FIRST
     resources:
         mem_mb=usual_memory,
         runtime=usual_time,

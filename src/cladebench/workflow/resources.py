@@ -1,6 +1,6 @@
-"""Memory and time to ask a scheduler for. Each retry asks for more."""
+"""Memory, time and priority to ask a scheduler for. Each retry asks for more of the first two."""
 
-from math import ceil
+from math import ceil, log1p
 from pathlib import Path
 
 from cladebench.engines.protocol import Cost
@@ -12,6 +12,14 @@ _BASE_MB, _USUAL_MB = 800, 2000
 _BASE_MINUTES, _USUAL_MINUTES = 10, 60
 _SAFETY = 3
 _MORE_MEMORY, _MORE_TIME = 2, 3  # times as much, for each retry
+_USUAL_TAXA, _USUAL_CHARACTERS = 50, 200
+FIRST = 100  # the priority of short jobs that others wait for, above that of any analysis
+
+
+def priority(job: Job) -> float:
+    """Slow methods start first, so that no core idles while the last of them finishes."""
+    assert job.engine
+    return log1p(job.engine.cost(_USUAL_TAXA, _USUAL_CHARACTERS, 1).seconds)
 
 
 def _costs(job: Job, matrices: str, threads: int) -> list[Cost]:
