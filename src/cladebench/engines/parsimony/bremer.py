@@ -1,6 +1,7 @@
-"""The best tree without each split, by searches that forbid it."""
+"""The best tree without each split, mostly by searches that forbid it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from math import ceil
 
@@ -220,12 +221,15 @@ class Rivals:
                 bar.update()
         return rivals
 
-    def roam(self, ties: Ties, rivals: Mapping[int, Found], hits: int) -> dict[int, Found]:
+    def roam(
+        self, ties: Ties, starts: Sequence[np.ndarray], rivals: Mapping[int, Found], hits: int
+    ) -> dict[int, Found]:
         """Optimal trees that lack groups, from searches round each weak one that forbid nothing.
 
         A search that forbids a group mostly settles next to the known trees. A free one is as
         likely to reach a distant island, and it tests every group in its sector at once.
-        A better tree ends the roaming, and is then the only one returned.
+        `starts` are optimal trees that the cap may have left out of `ties`.
+        A better tree is returned too, if one turns up.
         """
         standing = {s for s, rival in rivals.items() if not self._is_lowest(s, rival, ties)}
         weak = sorted(s for s in standing if self._is_weak(rivals[s], ties))
@@ -237,13 +241,33 @@ class Rivals:
             tips = _FREE_SECTORS[turn % len(_FREE_SECTORS)]
             return self._near(self.searcher, split, ties, seed, tips, _SECTOR_PATIENCE)
 
-        tied: dict[int, Found] = {}
+        tied = self._lacking(starts, ties, standing)
         with progress("Searching round each weak group", "sectors", len(sectors)) as bar:
             for found in in_order(search, sectors, self.threads):
                 if found.score < ties.score - TIE:
                     return {weak[0]: found}
-                for tree in {tree.tobytes(): tree for tree in found.trees}.values():
-                    lacked = standing.difference(self._node_splits(tree), tied)
-                    tied |= dict.fromkeys(lacked, Found(tree, found.score))
+                tied = self._lacking(found.trees, ties, standing) | tied
                 bar.update()
-        return tied
+        return tied | self._next_to({**rivals, **tied}, ties, standing - set(tied))
+
+    def _next_to(
+        self, rivals: Mapping[int, Found], ties: Ties, splits: set[int]
+    ) -> dict[int, Found]:
+        """Trees without some splits that optimal rivals lead to at no cost, as by collapsing."""
+        found: dict[int, Found] = {}
+        while trees := [r.tree for r in rivals.values() if abs(r.score - ties.score) <= TIE]:
+            optimal = replace(ties, trees=np.unique(trees, axis=0))
+            rivals = self._neighbours(optimal, sorted(splits - set(found)), 0)
+            found |= rivals
+        return found
+
+    def _lacking(
+        self, trees: Sequence[np.ndarray], ties: Ties, splits: set[int]
+    ) -> dict[int, Found]:
+        """For each split that one of some optimal trees lacks, such a tree."""
+        distinct = {tree.tobytes(): tree for tree in trees}.values()
+        return {
+            split: Found(tree, ties.score)
+            for tree in distinct
+            for split in splits.difference(self._node_splits(tree))
+        }

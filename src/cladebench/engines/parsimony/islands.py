@@ -65,7 +65,7 @@ def on_all_islands(
                 starts += trees if number > len(made) else []
             if not ties.complete:  # again, so that the first island does not take every place
                 return all_ties(searcher, starts, best.score, settings.max_trees), starts
-            if number >= max(len(made), (fruitful - 1) * latest):
+            if number >= max(len(made), settings.hits, (fruitful - 1) * latest):
                 break
             bar.update()
     return ties, starts

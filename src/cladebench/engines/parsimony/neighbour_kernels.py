@@ -173,6 +173,7 @@ def collect_ties(
 
     Trees count as the same if they are once collapsed. If a better tree turns up, the outcome is
     IMPROVED and it is in `trial.tree`. It is CUT_SHORT if `trees` fills, or after `effort` ties.
+    Every start is scored, even then.
     known: how many of `trees` an earlier call found and swapped on, with these same arrays.
     starts: uint32 (starts, 3, N). trees: uint32 (capacity, 3, N). supported: bool (capacity, N).
     seen: uint64 (a power of two, above capacity). recent: uint64, of any length. Both start as 0.
@@ -181,7 +182,7 @@ def collect_ties(
     margin = TIE * (1 + RELATIVE_TIE * score)
     count = swapped = known
     started = cut = found = move = 0
-    while count < len(trees) and effort:
+    while started < len(starts) or (count < len(trees) and effort):
         if started < len(starts):
             copy_tree(trial.tree, starts[started])
             started += 1
@@ -203,7 +204,7 @@ def collect_ties(
                 swapped += 1
             move, found = 0, list_moves(coded, work, cut, TIE, False)
             continue
-        if _is_recent(trial, recent):
+        if count == len(trees) or _is_recent(trial, recent):
             continue
         if _is_new(seen, _collapsed_hash(coded, trial, collapse, supported[count])):
             copy_tree(trees[count], trial.tree)

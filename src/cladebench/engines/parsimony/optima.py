@@ -20,6 +20,7 @@ from cladebench.engines.parsimony.islands import on_all_islands
 from cladebench.engines.parsimony.resampling import resampled_supports
 from cladebench.engines.parsimony.scoring import Fit, score_summary
 from cladebench.engines.parsimony.search import (
+    NO_ATTEMPTS,
     Best,
     Found,
     Searcher,
@@ -66,7 +67,7 @@ def _explore(
             return _Optimum(ties, splits, {})
         rivals = finder.find(ties, splits, thorough)
         if not ties.complete:
-            rivals |= finder.roam(ties, rivals, settings.hits)
+            rivals |= finder.roam(ties, starts, rivals, settings.hits)
         optimum = _Optimum(ties, splits, rivals)
         for rival in optimum.rivals.values():
             if rival.score < best.score - TIE:
@@ -76,6 +77,17 @@ def _explore(
         starts += optimum.tied()
         ties = all_ties(searcher, starts, best.score, settings.max_trees)
     return ties
+
+
+def _attempts(
+    searcher: Searcher, settings: ParsimonySettings, seed: int, threads: int, best: Best
+) -> Best:
+    with progress("Searching", "attempts") as bar:
+        for each in best_so_far(searcher, settings.hits, seed, threads, best):
+            best = each
+            bar.set_postfix_str(f"{best.hits} of {settings.hits} hits", refresh=False)
+            bar.update()
+    return best
 
 
 def search(
@@ -89,15 +101,13 @@ def search(
     criterion = settings.criterion
     columns = Columns.of(matrix, criterion)
     searcher = Searcher(columns.problem(constraints))
-    with progress("Searching", "attempts") as bar:
-        for best in best_so_far(searcher, settings.hits, seed, threads):
-            bar.set_postfix_str(f"{best.hits} of {settings.hits} hits", refresh=False)
-            bar.update()
+    best = _attempts(searcher, settings, seed, threads, NO_ATTEMPTS)
     forbidding = columns.problem([stand_in(matrix.n_taxa), *constraints])
     finder = Rivals(searcher, forbidding, seed, threads, best.attempts, best.hits)
     while not isinstance(optimum := _explore(finder, best, matrix.taxa, settings, seed), _Optimum):
         better = searcher.improve(derive_seed(seed, "again"), optimum, searcher.patience)
         best = replace(best, score=better.score, finds=[better.trees], hits=0)
+        best = _attempts(searcher, settings, seed, threads, best)
 
     ties, rivals = optimum.ties, optimum.rivals
     splits = [s for s in optimum.splits if s not in rivals or rivals[s].score > best.score + TIE]

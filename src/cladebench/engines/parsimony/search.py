@@ -148,19 +148,24 @@ class Best:
         return [tree for trees in self.finds for tree in trees]
 
 
-def best_so_far(searcher: Searcher, hits: int, seed: int, threads: int = 1) -> Iterator[Best]:
+NO_ATTEMPTS = Best(np.inf, [], 0, 0)
+
+
+def best_so_far(
+    searcher: Searcher, hits: int, seed: int, threads: int = 1, best: Best = NO_ATTEMPTS
+) -> Iterator[Best]:
     """Make independent attempts until enough reach the best score, reporting after each.
 
     One that falls short is fused with the best tree, and attempts get longer as they mount up.
+    Given the `best` of some attempts, it goes on from those.
     """
 
     def attempt(number: int) -> Found:
         effort = 1 + number // hits
         return searcher.attempt(derive_seed(seed, "attempt", number), effort)
 
-    best = Best(np.inf, [], 0, 0)
-    attempts = in_order(attempt, range(_ATTEMPTS_PER_HIT * hits), threads)
-    for number, found in enumerate(attempts, 1):
+    attempts = in_order(attempt, range(best.attempts, _ATTEMPTS_PER_HIT * hits), threads)
+    for number, found in enumerate(attempts, best.attempts + 1):
         unaided = found.score <= best.score + TIE
         if not unaided:
             fusing = derive_seed(seed, "fuse", number)

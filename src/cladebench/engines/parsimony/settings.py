@@ -43,7 +43,8 @@ class ParsimonySettings(EngineChoice):
     """Random additions in a resampling replicate. Each is improved by short moves, and the best by
     TBR."""
     hits: int = Field(default=10, ge=1, le=1000)
-    """Native engine: stop when this many independent attempts have reached the best score."""
+    """Native engine: stop when this many independent attempts have reached the best score. More
+    also lengthen the search for other islands of optimal trees."""
     max_trees: int = Field(default=1000, ge=1, le=100_000)
     """The most optimal trees to keep. The consensus does not rely on the kept trees alone."""
     xmult: str = Field(
