@@ -176,19 +176,22 @@ class _Survey:
     def run(self) -> Forest:
         """Challenge everything, in rounds, for as long as that finds anything.
 
-        When a search finds what the walks did not, the optimal trees lie on several islands. Then
-        the searches get longer, and it takes more empty rounds to stop.
+        When a search finds what the walks did not, and the kept trees do not account for it, the
+        optimal trees lie on several islands. Then the searches get longer, and it takes more empty
+        rounds to stop.
         """
         self._follow(self.plateau.varied(_effort(_FREE_WALKS, self.plateau)), 0)
         self._follow(self._make(self._stem_challenges(0)), 1)
-        empty = 0
+        empty, walked = 0, -1
         for number in range(2, 2 + self._most_rounds):
-            near = [] if empty else self._make(self._aimed(self._walk, _AIMED_WALKS, number))
+            near, width = [], int(np.sum(self.seen.most - self.seen.fewest))
+            if width != walked:  # aimed walks are repeated only from ranges that have grown
+                near, walked = self._make(self._aimed(self._walk, _AIMED_WALKS, number)), width
             far = self._make(self._aimed(self._ratchet, _RATCHETS, number))
             if self._fruitful:
                 far += self._make(self._stem_challenges(number))
             self._follow(near + far, number)
-            self._fruitful += bool(far)
+            self._fruitful += bool(far) and not self.plateau.has_kept(far)
             empty = 0 if near or far else empty + 1
             if empty > min(_ROUNDS_PER_FIND * self._fruitful, _MOST_EMPTY_ROUNDS):
                 break

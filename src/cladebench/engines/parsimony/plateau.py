@@ -118,6 +118,13 @@ class Plateau:
         ties = self._ties(list(self.trees), len(self.trees) + _MORE_TREES)
         return self.forest(ties.trees) if ties and ties.complete else None
 
+    def has_kept(self, trees: Sequence[np.ndarray]) -> bool:
+        """Whether some optimal trees, and all that TBR reaches from them, collapse to kept ones."""
+        if not self._all_kept:
+            return False
+        ties = all_ties(self._searcher, [*self.trees, *trees], self.score, len(self.trees))
+        return isinstance(ties, Ties) and ties.complete
+
     def neighbours(self, tree: np.ndarray, most: int) -> np.ndarray:
         """At most so many optimal trees, from those that are fewest TBR moves from a tree."""
         ties = self._ties([tree], most)
