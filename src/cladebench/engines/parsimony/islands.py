@@ -31,12 +31,11 @@ def _scouted(searcher: Searcher, best: Best, seed: int) -> Trees:
 
 
 def _further(searcher: Searcher, best: Best, hits: int, seed: int, threads: int) -> Iterator[Trees]:
-    """For each further attempt, with a round of scouting, the trees that match the best score."""
+    """For each further attempt, its trees if they are as good as the best."""
 
     def attempt(number: int) -> Trees:
         found = searcher.attempt(derive_seed(seed, "island", number))
-        scouted = searcher.scout(derive_seed(seed, "scout", number), best, 1)
-        return scouted + (found.trees if found.score <= best.score + TIE else [])
+        return found.trees if found.score <= best.score + TIE else []
 
     most = hits * min(_MOST_ATTEMPTS, _ATTEMPTS_TIMES_TAXA_CUBED / searcher.n**3)
     return in_order(attempt, range(int(most)), threads)
