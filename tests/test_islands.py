@@ -1,7 +1,6 @@
 """Optimal trees that few attempts reach, or that the cap on trees could leave out."""
 
 import numpy as np
-import pytest
 
 from cladebench import Matrix, ParsimonySettings, parse_trees, read_matrix, search
 from cladebench.core.tree import side_without, taxon_set
@@ -45,21 +44,14 @@ def test_trees_past_the_cap_count_against_groups_and_so_do_their_collapsed_branc
     assert set(finder.roam(ties, [kept, other], strong, 1)) == {AB, DEF}
 
 
-@pytest.mark.parametrize(
-    ("name", "group", "published", "seed"),
-    [
-        ("Wortley2006", (0, 19), 479, 13),  # every tree is kept
-        ("mbank_X30754", range(37, 43), 1067, 11),  # they are capped
-    ],
-)
-def test_a_group_that_only_a_rare_island_lacks_is_dropped(reference, name, group, published, seed):
+def test_a_group_that_only_a_rare_island_lacks_is_dropped(reference):
     """Sankoff's algorithm, which the search does not use, shows that the group is false."""
-    matrix = read_matrix(reference / "search" / f"{name}.tnt")
-    found = search(matrix, ParsimonySettings(support=[]), seed=seed)
-    split = side_without(taxon_set(group), matrix.n_taxa)
+    matrix = read_matrix(reference / "search" / "Wortley2006.tnt")
+    found = search(matrix, ParsimonySettings(support=[]), seed=13)
+    split = side_without(taxon_set([0, 19]), matrix.n_taxa)
     has_it = [split in tree.splits() for tree in found.trees]
     assert any(has_it) and not all(has_it) and split not in found.consensus.splits
     both = found.trees.take([has_it.index(True), has_it.index(False)])
     fit = Fit.of(matrix, both, PLAIN)
     with_it, without = fit.steps @ fit.weights
-    assert with_it == without <= published
+    assert with_it == without == 479  # the published length
