@@ -57,7 +57,7 @@ def summary(differences):
 def congreve_lamsdell():
     archive = pd.read_csv(reference("congreve-lamsdell/mrbayes-splits.tsv"), sep="\t")
     show("Matrix", "Native - MrBayes", "MrBayes's two sets", "Shape below 0.4", "Native - Smith")
-    for number in (3, 9, 14, 21):
+    for number in (3, 9, 14, 21, 27):
         matrix = read_matrix(published(number))
         native = analysis(f"native-{number}", matrix, asdsf=0.004)
         settings = BayesSettings(engine="mrbayes", **MODEL).completed()
